@@ -1,0 +1,5 @@
+//! Adds the linker flags that a Node-API addon needs.
+
+fn main() {
+    napi_build::setup();
+}

@@ -1,0 +1,87 @@
+// Finds the binary for this platform: beside the package, or in its platform package.
+'use strict';
+
+const { existsSync } = require('node:fs');
+const { join } = require('node:path');
+
+/**
+ * A call under way. `src/node/mod.rs` documents this and the addon's functions.
+ * @typedef {object} NativeCall
+ * @property {() => void} abort
+ * @property {(question: number, json?: string, failure?: string) => void} answer
+ * @property {() => [field: string, items: string] | null} nextPiece
+ */
+
+/** @typedef {(event: 'progress' | 'ask' | 'done' | 'done-in-pieces', json: string) => void} Listener */
+
+/**
+ * @typedef {object} Addon
+ * @property {(tool: string, args: string, options: string, listener: Listener) => NativeCall} start
+ * @property {(argv: string[], options: string, listener: Listener) => NativeCall} startCli
+ * @property {(tool: string, args: string, options: string) => string} callSync
+ * @property {(tool: string, message: string) => string} refuse
+ * @property {(tool: string) => string} describeTool
+ * @property {() => string} describeTypes
+ * @property {() => void} killChildren
+ */
+
+const PLATFORMS = [
+  'linux-x64-gnu',
+  'linux-x64-musl',
+  'linux-arm64-gnu',
+  'linux-arm64-musl',
+  'darwin-x64',
+  'darwin-arm64',
+  'win32-x64-msvc',
+  'win32-arm64-msvc',
+];
+
+/**
+ * The platforms whose binary may run here, the likeliest first. Asking the runtime for its C
+ * library takes longer than loading the addon, and a wrong guess only fails to load.
+ * @returns {string[]}
+ */
+function candidates() {
+  const platforms = PLATFORMS.filter((name) => name.startsWith(`${process.platform}-${process.arch}`));
+  return existsSync('/etc/alpine-release') ? platforms.toReversed() : platforms;
+}
+
+/**
+ * @param {string} platform
+ * @returns {string | undefined}
+ */
+function binaryOf(platform) {
+  const beside = join(__dirname, '..', `swarm-native.${platform}.node`);
+  if (existsSync(beside)) return beside;
+  try {
+    return require.resolve(`@swarm/native-${platform}`);
+  } catch {
+    return undefined;
+  }
+}
+
+/** @returns {{ addon: Addon, binary: string }} */
+function load() {
+  const faults = [];
+  for (const platform of candidates()) {
+    const binary = binaryOf(platform);
+    if (!binary) continue;
+    try {
+      return { addon: require(binary), binary };
+    } catch (error) {
+      faults.push(`${binary} does not load: ${error instanceof Error ? error.message : error}`);
+    }
+  }
+  throw new Error(
+    [
+      `@swarm/native has no working binary for ${process.platform}-${process.arch}.`,
+      ...faults,
+      `Binaries exist for ${PLATFORMS.join(', ')}, each in the optional package @swarm/native-PLATFORM.`,
+      'Install again with optional dependencies on, and keep @swarm/native out of any bundle.',
+      'To build one, install Rust and run `npm install` in a checkout of @swarm/native.',
+    ].join('\n'),
+  );
+}
+
+const { addon, binary } = load();
+module.exports = { addon, binary };

@@ -1,0 +1,170 @@
+// The JavaScript half of the boundary: sends a call as JSON, relays its events, parses its result.
+'use strict';
+
+const { addon } = require('./addon.cjs');
+
+/** @import { Listener, NativeCall } from './addon.cjs' */
+/** @import { CallOptions } from '../index.js' */
+/** @typedef {CallOptions & Record<string, any>} Options */
+
+/** Copying the environment costs more than outlining a file, so these tools are not sent it. */
+const WITHOUT_ENVIRONMENT = new Set(['symbols', 'batch_symbols', 'chunk']);
+
+/** @type {Map<NativeCall, Promise<unknown>>} */
+const running = new Map();
+let watchesExit = false;
+
+/** @param {unknown} error */
+const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/**
+ * JSON for Rust, whose strings cannot hold half of a surrogate pair.
+ * @param {unknown} value
+ * @returns {string}
+ */
+function toJson(value) {
+  const json = JSON.stringify(value ?? null) ?? `"${typeof value}"`;
+  if (!json.includes('\\ud')) return json;
+  return JSON.stringify(value, (_, field) => (typeof field === 'string' ? field.toWellFormed() : field));
+}
+
+/**
+ * @param {Options} options
+ * @param {boolean} needsEnvironment
+ * @returns {string}
+ */
+function encodeOptions(options, needsEnvironment) {
+  if (typeof options !== 'object') throw new TypeError(`the options must be an object, not ${typeof options}`);
+  const { cwd, env, signal, onProgress, ...settings } = options;
+  if (cwd != null && typeof cwd !== 'string') throw new TypeError('option cwd must be a string');
+  if (env != null && typeof env !== 'object') throw new TypeError('option env must be an object');
+  if (signal != null && !signal.addEventListener) throw new TypeError('option signal must be an AbortSignal');
+  if (onProgress != null && typeof onProgress !== 'function')
+    throw new TypeError('option onProgress must be a function');
+  for (const name in settings) {
+    if (typeof settings[name] === 'function') settings[name] = { hostFunction: name };
+  }
+  const variables = needsEnvironment ? Object.entries(env ?? process.env).filter(([, value]) => value != null) : [];
+  return toJson({
+    cwd: cwd || process.cwd(),
+    env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
+    wantsProgress: Boolean(onProgress),
+    settings,
+  });
+}
+
+/**
+ * Runs the host function that the core asked for, and hands back what came of it.
+ * @param {NativeCall} native
+ * @param {Options} options
+ * @param {[question: number, name: string, args: unknown[]]} request
+ */
+async function answer(native, options, [question, name, args]) {
+  try {
+    const asked = options[name] ?? require('./built-in.cjs')[name];
+    native.answer(question, toJson(await asked(...args)));
+  } catch (error) {
+    native.answer(question, undefined, messageOf(error));
+  }
+}
+
+/**
+ * Puts a large result together, one piece per turn of the event loop.
+ * @param {NativeCall} native
+ * @param {Record<string, unknown[]>} result
+ */
+async function collect(native, result) {
+  for (let piece = native.nextPiece(); piece; piece = native.nextPiece()) {
+    const [field, items] = piece;
+    for (const item of JSON.parse(items)) result[field].push(item);
+    await new Promise(setImmediate);
+  }
+  return result;
+}
+
+/**
+ * Follows a native call to its end. After an abort it rejects only once the work has stopped, so
+ * that no child process outlives the promise.
+ * @param {(listener: Listener) => NativeCall} start
+ * @param {Options} options
+ * @returns {Promise<any>}
+ */
+async function follow(start, options) {
+  const { signal, onProgress } = options;
+  signal?.throwIfAborted();
+  if (!watchesExit) {
+    watchesExit = true;
+    process.once('exit', onExit);
+  }
+  /** @type {(result: unknown) => void} */
+  let finish;
+  const done = new Promise((resolve) => (finish = resolve));
+  const native = start((event, json) => {
+    const payload = JSON.parse(json);
+    if (event === 'done') finish(payload);
+    else if (event === 'done-in-pieces') finish(collect(native, payload));
+    else if (event === 'ask') void answer(native, options, payload);
+    // A throw from the host's callback would be an uncaught exception, which ends the process.
+    else (async () => onProgress?.(payload))().catch(() => {});
+  });
+  const abort = () => native.abort();
+  signal?.addEventListener('abort', abort);
+  running.set(native, done);
+  const result = await done;
+  const closed = !running.delete(native);
+  signal?.removeEventListener('abort', abort);
+  signal?.throwIfAborted();
+  if (closed) throw new DOMException('The call was aborted by close()', 'AbortError');
+  return result;
+}
+
+/** Children have process groups of their own, so they would outlive `process.exit()`. */
+function onExit() {
+  for (const native of running.keys()) native.abort();
+  if (running.size > 0 && require('node:worker_threads').isMainThread) addon.killChildren();
+}
+
+/**
+ * Calls a tool. Only an abort rejects.
+ * @param {string} tool
+ * @param {unknown} args
+ * @param {Options | null} [options]
+ * @returns {Promise<any>}
+ */
+function call(tool, args, options) {
+  try {
+    const argsJson = toJson(args);
+    const optionsJson = encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool));
+    return follow((listener) => addon.start(tool, argsJson, optionsJson, listener), options ?? {});
+  } catch (error) {
+    return Promise.resolve(JSON.parse(addon.refuse(tool, messageOf(error))));
+  }
+}
+
+/**
+ * Calls a tool and waits for it.
+ * @param {string} tool
+ * @param {unknown} args
+ * @param {Options | null} [options]
+ * @returns {any}
+ */
+function callSync(tool, args, options) {
+  try {
+    return JSON.parse(addon.callSync(tool, toJson(args), encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool))));
+  } catch (error) {
+    return JSON.parse(addon.refuse(tool, messageOf(error)));
+  }
+}
+
+/**
+ * Aborts every call under way, and waits until each has stopped.
+ * @returns {Promise<void>}
+ */
+async function close() {
+  const calls = [...running];
+  running.clear();
+  for (const [native] of calls) native.abort();
+  await Promise.all(calls.map(([, done]) => done));
+}
+
+module.exports = { call, callSync, close, encodeOptions, follow };

@@ -1,0 +1,8 @@
+// The public API as an ES module.
+import { createRequire } from 'node:module';
+
+// Importing CommonJS makes Node start a lexer, which takes longer than loading the addon.
+/** @type {typeof import('./index.cjs')} */
+const api = createRequire(import.meta.url)('./index.cjs');
+
+export const { close } = api;

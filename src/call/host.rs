@@ -1,0 +1,128 @@
+//! The caller's side of a call: its folder, environment, abort signal and callbacks.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Code, Error, Result};
+
+/// Where and for whom a call runs. Never read the process's own folder or environment instead:
+/// under Bun, and in a worker, they are not the caller's.
+#[derive(Clone)]
+pub struct Host {
+    pub cwd: PathBuf,
+    pub env: Env,
+    pub cancel: Cancel,
+    pub link: Arc<dyn Link>,
+}
+
+/// The way back to whoever made the call.
+pub trait Link: Send + Sync {
+    /// May be called for every item: the link drops what comes too fast to show.
+    fn progress(&self, progress: &Progress<'_>);
+
+    /// Calls a JavaScript function of the host's with a list of arguments, and waits for its answer.
+    fn ask(&self, function: &str, arguments: Value, cancel: &Cancel) -> Result<Value>;
+}
+
+impl Host {
+    /// Reports that `done` items of `total` are finished.
+    pub fn progress(&self, phase: &str, done: usize, total: Option<usize>) {
+        self.link.progress(&Progress { phase, done, total, message: None });
+    }
+
+    /// Calls a function that the host passed, or one of those in `js/built-in.cjs`.
+    /// `arguments` is a tuple. This waits, so it must not run on the pool.
+    pub fn ask<T: DeserializeOwned>(&self, function: &str, arguments: impl Serialize) -> Result<T> {
+        let arguments = serde_json::to_value(arguments).map_err(Error::internal)?;
+        let answer = self.link.ask(function, arguments, &self.cancel)?;
+        serde_path_to_error::deserialize(answer)
+            .map_err(|cause| Error::new(Code::HostFunctionFailed, format!("{function} gave a wrong answer: {cause}")))
+    }
+}
+
+/// How far a long call has come.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Progress<'a> {
+    /// The step under way, such as `parsing`.
+    pub phase: &'a str,
+    /// Items finished in this step.
+    pub done: usize,
+    /// Items in this step, when known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<usize>,
+    /// The latest item, such as the name of a test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<&'a str>,
+}
+
+impl Progress<'_> {
+    pub fn is_last(&self) -> bool {
+        self.total == Some(self.done)
+    }
+}
+
+/// Stands in a tool's settings for a JavaScript function. Give the field its TypeScript type with
+/// `#[schemars(extend("tsType" = "..."))]`, and call it by name with [`Host::ask`].
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[schemars(inline)]
+#[serde(expecting = "a function")]
+pub struct HostFunction {
+    #[serde(rename = "hostFunction")]
+    pub name: String,
+}
+
+/// The caller's environment variables.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Env(BTreeMap<String, String>);
+
+impl Env {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        if cfg!(windows) {
+            return self.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
+        }
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}
+
+/// Set once the caller has aborted. Long work looks at it between steps.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// The longest that waiting work goes without looking at the flag.
+    pub const POLL: Duration = Duration::from_millis(20);
+
+    pub fn set(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_set() { Err(Error::new(Code::Aborted, "the call was aborted")) } else { Ok(()) }
+    }
+
+    /// Sleeps, unless the call is aborted first.
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        let start = Instant::now();
+        while let Some(left) = duration.checked_sub(start.elapsed()) {
+            self.check()?;
+            std::thread::sleep(left.min(Self::POLL));
+        }
+        self.check()
+    }
+}

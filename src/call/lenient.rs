@@ -1,0 +1,125 @@
+//! Reads arguments as models write them: `null` for absent, `"true"` for true, `"30"` for 30 and
+//! a lone value for a list of one. The type's own schema says what each field should be.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Number, Value};
+
+use super::{Error, Result};
+
+/// The schema of `T` as input, with no `$ref` and no `null`, which many model providers refuse.
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schemars::transform::Transform::transform(&mut schemars::transform::RecursiveTransform(drop_null), &mut schema);
+    schema.remove("title");
+    schema.remove("description");
+    schema.ensure_object().entry("properties").or_insert_with(|| Map::new().into());
+    schema.to_value()
+}
+
+/// Takes `null` out of the values that a schema allows.
+pub fn drop_null(schema: &mut schemars::Schema) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    if schema.get("default") == Some(&Value::Null) {
+        schema.shift_remove("default");
+    }
+    if let Some(Value::Array(values)) = schema.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    if let Some(kind) = schema.get_mut("type")
+        && let Value::Array(kinds) = kind
+    {
+        kinds.retain(|kind| kind != "null");
+        if let [only] = kinds.as_mut_slice() {
+            *kind = only.take();
+        }
+    }
+    if let Some(Value::Array(choices)) = schema.get_mut("anyOf") {
+        choices.retain(|choice| choice["type"] != "null");
+        if let [Value::Object(only)] = choices.as_mut_slice() {
+            let only = std::mem::take(only);
+            schema.shift_remove("anyOf");
+            for (keyword, value) in only {
+                schema.entry(keyword).or_insert(value);
+            }
+        }
+    }
+}
+
+/// Parses `value`, whose schema is `schema`. `what` names it in an error: `argument` or `option`.
+pub fn parse<T: DeserializeOwned>(value: &mut Value, schema: &Value, what: &str) -> Result<T> {
+    if value.is_null() {
+        *value = Map::new().into();
+    }
+    if !value.is_object() {
+        return Err(Error::invalid_argument(format!("the {what}s must be an object, not {}", kind_of(value))));
+    }
+    coerce(value, schema);
+    serde_path_to_error::deserialize(&*value).map_err(|error| {
+        // Serde quotes the value, which can be of any size.
+        let cause = shorten(&error.inner().to_string());
+        Error::invalid_argument(match error.path().iter().next() {
+            Some(_) => format!("invalid {what} {}: {cause}", error.path()),
+            None => format!("invalid {what}s: {cause}"),
+        })
+    })
+}
+
+fn shorten(text: &str) -> String {
+    const EDGE: usize = 160;
+    if text.len() <= 2 * EDGE {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(EDGE), text.ceil_char_boundary(text.len() - EDGE));
+    format!("{}...{}", &text[..head], &text[tail..])
+}
+
+fn kind_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+fn coerce(value: &mut Value, schema: &Value) {
+    if let Some(choices) = schema["anyOf"].as_array() {
+        if let Some(choice) = choices.iter().find(|choice| choice["type"] == kind_of(value)) {
+            coerce(value, choice);
+        }
+        return;
+    }
+    match (schema["type"].as_str(), &mut *value) {
+        (Some("object"), Value::Object(fields)) if schema["properties"].is_object() => {
+            fields.retain(|_, field| !field.is_null());
+            for (name, field) in fields {
+                coerce(field, &schema["properties"][name]);
+            }
+        }
+        (Some("array"), Value::Array(items)) => {
+            items.iter_mut().for_each(|item| coerce(item, &schema["items"]));
+        }
+        (Some("array"), Value::String(text)) => {
+            *value = serde_json::from_str(text).map_or_else(|_| vec![std::mem::take(text)].into(), Value::Array);
+        }
+        (Some("boolean"), Value::String(text)) => {
+            if let Ok(flag) = text.trim().to_ascii_lowercase().parse() {
+                *value = Value::Bool(flag);
+            }
+        }
+        (Some("integer" | "number"), Value::String(text)) => {
+            if let Ok(number) = text.trim().parse::<Number>() {
+                *value = Value::Number(number);
+            }
+        }
+        _ => {}
+    }
+}

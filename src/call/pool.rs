@@ -1,0 +1,48 @@
+//! The threads that calls run on: a private rayon pool for CPU work, and one thread for each call
+//! that waits. `RAYON_NUM_THREADS` sets the size of the pool.
+
+use std::sync::OnceLock;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{Error, Result, Runs};
+
+/// Parsers recurse, and a stack overflow cannot be caught. Pages are committed only when touched.
+pub const STACK_BYTES: usize = 64 << 20;
+
+fn pool() -> Result<&'static ThreadPool> {
+    static POOL: OnceLock<ThreadPool> = OnceLock::new();
+    if let Some(pool) = POOL.get() {
+        return Ok(pool);
+    }
+    let pool = ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .thread_name(|index| format!("swarm-cpu-{index}"))
+        // Without a handler, rayon aborts the process.
+        .panic_handler(|_| {})
+        .build()
+        .map_err(cannot_start)?;
+    Ok(POOL.get_or_init(|| pool))
+}
+
+/// Runs `work` on the pool and waits for it. Rayon's parallel iterators belong inside this:
+/// outside, they would start a global pool with small stacks.
+pub fn install<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pool()?.install(work)
+}
+
+/// Starts `work` and returns at once.
+pub fn spawn(runs: Runs, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    match runs {
+        Runs::OnPool => pool()?.spawn(work),
+        Runs::OnOwnThread => {
+            let thread = std::thread::Builder::new().name("swarm-call".into()).stack_size(STACK_BYTES);
+            thread.spawn(work).map_err(cannot_start)?;
+        }
+    }
+    Ok(())
+}
+
+fn cannot_start(cause: impl std::fmt::Display) -> Error {
+    Error::new(super::Code::Io, format!("cannot start a thread: {cause}"))
+}

@@ -1,0 +1,54 @@
+//! The list of subcommands.
+
+use serde_json::Value;
+
+use super::render::Render;
+use super::{Exit, Invocation, flags};
+use crate::call::Result;
+use crate::tools;
+
+type Run = Box<dyn Fn(&Invocation<'_>) -> Result<Exit>>;
+
+pub struct Command {
+    pub parser: clap::Command,
+    pub run: Run,
+}
+
+pub fn all() -> Result<Vec<Command>> {
+    Ok(vec![
+        // ToolCommand { name: "symbols", about: "List what files declare", tool: "symbols", positionals: &["files"], render: render::symbols }.build()?,
+    ])
+}
+
+/// A subcommand that calls one tool. Its flags are the tool's arguments and settings.
+pub struct ToolCommand {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub tool: &'static str,
+    /// The arguments that are written without a flag, in order.
+    pub positionals: &'static [&'static str],
+    pub render: Render,
+}
+
+impl ToolCommand {
+    pub fn build(self) -> Result<Command> {
+        self.build_with(|_| {})
+    }
+
+    /// `complete` fills in what the command line leaves unsaid, such as a default scope.
+    pub fn build_with(self, complete: fn(&mut Value)) -> Result<Command> {
+        let tool = tools::find(self.tool)?;
+        let parser = clap::Command::new(self.name)
+            .about(self.about)
+            .args(flags::from_schema(tool.args_schema(), self.positionals))
+            .next_help_heading("Settings")
+            .args(flags::from_schema(tool.settings_schema(), &[]));
+        let run = move |invocation: &Invocation<'_>| {
+            let mut args = flags::to_json(tool.args_schema(), invocation.matches)?;
+            complete(&mut args);
+            let settings = flags::to_json(tool.settings_schema(), invocation.matches)?;
+            invocation.show(&invocation.call(tool, args, settings)?, self.render)
+        };
+        Ok(Command { parser, run: Box::new(run) })
+    }
+}

@@ -1,0 +1,24 @@
+//! Results as text for a person, a file per tool. `console::style` drops colour off a terminal.
+
+use serde_json::Value;
+
+pub type Render = fn(&Value) -> String;
+
+/// A field as plain text; empty if it is absent.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// The items of a list; none if it is absent.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,17 @@
+//! The core of `@swarm/native`. Imports go one way: ways in, then tools, then foundations.
+//! `docs/architecture.md` names each module's job.
+
+// A panic here lands in somebody's editor.
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used))]
+
+// Ways in.
+pub mod cli;
+pub mod node;
+
+// Tools.
+pub mod tools;
+
+// Foundations.
+pub mod call;
+pub mod process;
+pub mod workspace;

@@ -1,0 +1,114 @@
+//! Carries a call's events to JavaScript, and the answers of host functions back.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use napi::Status;
+use napi::bindgen_prelude::FnArgs;
+use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
+use serde_json::{Value, json};
+
+use super::pieces::{self, Piece};
+use crate::call::{Cancel, Code, Error, Link, Progress, Result};
+
+/// The name of an event, and its JSON.
+type Event = FnArgs<(&'static str, String)>;
+pub type Listener = ThreadsafeFunction<Event, (), Event, Status, false>;
+
+/// JSON, or the message of what the function threw.
+type Answer = Result<String, String>;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
+
+pub struct JsLink(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Keeps the event loop alive, so it is dropped as soon as the call is done.
+    listener: Option<Listener>,
+    wants_progress: bool,
+    last_progress: Option<(Instant, String)>,
+    questions_asked: u32,
+    questions: HashMap<u32, Sender<Answer>>,
+    pieces: VecDeque<Piece>,
+}
+
+impl State {
+    /// False when JavaScript is gone, as after a worker was terminated.
+    fn send(&self, event: &'static str, json: String) -> bool {
+        self.listener.as_ref().is_some_and(|listener| {
+            listener.call((event, json).into(), ThreadsafeFunctionCallMode::NonBlocking) == Status::Ok
+        })
+    }
+}
+
+impl JsLink {
+    pub fn new(listener: Option<Listener>) -> Self {
+        Self(Mutex::new(State { listener, ..State::default() }))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn want_progress(&self, wanted: bool) {
+        self.state().wants_progress = wanted;
+    }
+
+    pub fn finish(&self, json: String) {
+        let (head, pieces) = pieces::split(json);
+        let event = if pieces.is_empty() { "done" } else { "done-in-pieces" };
+        let mut state = self.state();
+        state.pieces = pieces;
+        state.send(event, head);
+        state.listener = None;
+    }
+
+    pub fn next_piece(&self) -> Option<Piece> {
+        self.state().pieces.pop_front()
+    }
+
+    pub fn answer(&self, question: u32, answer: Answer) {
+        if let Some(asker) = self.state().questions.remove(&question) {
+            // The asker has left if the call was aborted.
+            let _ = asker.send(answer);
+        }
+    }
+}
+
+impl Link for JsLink {
+    fn progress(&self, progress: &Progress<'_>) {
+        let mut state = self.state();
+        let too_soon =
+            |(time, phase): &(Instant, String)| phase == progress.phase && time.elapsed() < PROGRESS_INTERVAL;
+        if !state.wants_progress || (!progress.is_last() && state.last_progress.as_ref().is_some_and(too_soon)) {
+            return;
+        }
+        state.last_progress = Some((Instant::now(), progress.phase.to_owned()));
+        state.send("progress", json!(progress).to_string());
+    }
+
+    fn ask(&self, function: &str, arguments: Value, cancel: &Cancel) -> Result<Value> {
+        let failed = |cause: &str| Error::new(Code::HostFunctionFailed, format!("{function} failed: {cause}"));
+        let (sender, receiver) = mpsc::channel();
+        {
+            let mut state = self.state();
+            state.questions_asked += 1;
+            let question = state.questions_asked;
+            state.questions.insert(question, sender);
+            if !state.send("ask", json!([question, function, arguments]).to_string()) {
+                return Err(failed("JavaScript cannot be called now"));
+            }
+        }
+        loop {
+            match receiver.recv_timeout(Cancel::POLL) {
+                Ok(Ok(json)) => return serde_json::from_str(&json).map_err(|cause| failed(&cause.to_string())),
+                Ok(Err(thrown)) => return Err(failed(&thrown)),
+                Err(RecvTimeoutError::Timeout) => cancel.check()?,
+                Err(RecvTimeoutError::Disconnected) => return Err(failed("it never answered")),
+            }
+        }
+    }
+}

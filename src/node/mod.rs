@@ -1,0 +1,149 @@
+//! The only module that knows Node-API. It converts values and holds no logic; `js/call.cjs` is
+//! its other half. Everything crosses as JSON text, which is faster than building objects here.
+
+mod link;
+mod pieces;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Once};
+
+use napi_derive::napi;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::call::{Cancel, Env, Error, Host, Result, Runs, catch_panic, pool};
+use crate::tools::{self, Definition, Reply};
+use link::{JsLink, Listener};
+
+/// The second argument of a call, as `js/call.cjs` sends it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Options {
+    cwd: PathBuf,
+    env: Env,
+    wants_progress: bool,
+    settings: Value,
+}
+
+/// A call under way.
+#[napi]
+pub struct Call {
+    cancel: Cancel,
+    link: Arc<JsLink>,
+}
+
+#[napi]
+impl Call {
+    #[napi]
+    pub fn abort(&self) {
+        self.cancel.set();
+    }
+
+    /// Hands over what a host function returned, or the message of what it threw.
+    #[napi]
+    pub fn answer(&self, question: u32, json: Option<String>, failure: Option<String>) {
+        self.link.answer(question, failure.map_or_else(|| Ok(json.unwrap_or_default()), Err));
+    }
+
+    /// The next `[field, JSON array]` of a large result.
+    #[napi]
+    pub fn next_piece(&self) -> Option<Vec<String>> {
+        self.link.next_piece().map(|piece| vec![piece.field, piece.items])
+    }
+}
+
+impl Call {
+    fn new(listener: Option<Listener>) -> Self {
+        // The default hook prints to stderr, in the middle of somebody's terminal interface.
+        static QUIET_PANICS: Once = Once::new();
+        QUIET_PANICS.call_once(|| std::panic::set_hook(Box::new(|_| {})));
+        Self { cancel: Cancel::default(), link: Arc::new(JsLink::new(listener)) }
+    }
+
+    fn share(&self) -> Self {
+        Self { cancel: self.cancel.clone(), link: Arc::clone(&self.link) }
+    }
+
+    fn host(&self, options: &str) -> Result<(Host, Value)> {
+        let Options { cwd, env, wants_progress, settings } = parse(options, "options")?;
+        self.link.want_progress(wants_progress);
+        Ok((Host { cwd, env, cancel: self.cancel.clone(), link: self.link.clone() }, settings))
+    }
+
+    fn run(&self, tool: &Definition, args: &str, options: &str) -> Reply {
+        match parse(args, "arguments").and_then(|args| Ok((args, self.host(options)?))) {
+            Ok((args, (host, settings))) => tool.call(args, settings, &host),
+            Err(error) => tool.failure(&Value::Null, &error),
+        }
+    }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(json: &str, what: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|cause| Error::invalid_argument(format!("cannot read the {what}: {cause}")))
+}
+
+impl From<Error> for napi::Error {
+    fn from(error: Error) -> Self {
+        Self::from_reason(error.message)
+    }
+}
+
+/// Starts a tool. `listener` gets its events, of which `done` is the last.
+#[napi]
+pub fn start(tool: String, args: String, options: String, listener: Listener) -> napi::Result<Call> {
+    let tool = tools::find(&tool)?;
+    let call = Call::new(Some(listener));
+    let running = call.share();
+    let started = pool::spawn(tool.runs, move || running.link.finish(running.run(tool, &args, &options).json));
+    if let Err(error) = started {
+        call.link.finish(tool.failure(&Value::Null, &error).json);
+    }
+    Ok(call)
+}
+
+/// Runs a tool while JavaScript waits. It runs on the pool all the same, for the large stacks.
+#[napi]
+pub fn call_sync(tool: String, args: String, options: String) -> napi::Result<String> {
+    let tool = tools::find(&tool)?;
+    let call = Call::new(None);
+    let reply = pool::install(|| Ok(call.run(tool, &args, &options)));
+    Ok(reply.unwrap_or_else(|error| tool.failure(&Value::Null, &error)).json)
+}
+
+/// The failed result of a call whose arguments could not even be sent.
+#[napi]
+pub fn refuse(tool: String, message: String) -> napi::Result<String> {
+    Ok(tools::find(&tool)?.failure(&Value::Null, &Error::invalid_argument(message)).json)
+}
+
+/// Starts the command line. `done` carries its exit code.
+#[napi]
+pub fn start_cli(argv: Vec<String>, options: String, listener: Listener) -> napi::Result<Call> {
+    let call = Call::new(Some(listener));
+    let (host, settings) = call.host(&options)?;
+    let link = Arc::clone(&call.link);
+    pool::spawn(Runs::OnOwnThread, move || {
+        let exit =
+            catch_panic(|| crate::cli::run(&argv, &settings, host)).unwrap_or_else(|error| crate::cli::report(&error));
+        link.finish((exit as u8).to_string());
+    })?;
+    Ok(call)
+}
+
+/// A tool's name, description, effect and argument schema.
+#[napi]
+pub fn describe_tool(tool: String) -> napi::Result<String> {
+    Ok(tools::find(&tool)?.describe().to_string())
+}
+
+/// Every tool with its named types, for the generator of `index.d.ts`.
+#[napi]
+pub fn describe_types() -> String {
+    Definition::describe_types(tools::all()).to_string()
+}
+
+/// Kills every child process that a call has started and that still runs.
+#[napi]
+pub fn kill_children() {
+    crate::process::kill_all();
+}

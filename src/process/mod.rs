@@ -1,0 +1,167 @@
+//! Starts, bounds and ends every child process of the product. A child gets its own process group
+//! and closed stdin, and nothing in that group outlives the call.
+
+mod excerpt;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod group;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::call::{Cancel, Code, Error, Host, Result};
+use group::Group;
+
+pub use excerpt::Excerpt;
+pub use group::kill_all;
+
+/// How long a group has between TERM and KILL.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// What [`Command::run`] tells its watcher.
+pub enum Event<'a> {
+    Printed(Stream, &'a [u8]),
+    /// The child still runs. Comes at least every [`Cancel::POLL`].
+    Tick,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Finished(ExitStatus),
+    TimedOut,
+}
+
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    /// A bounded head and tail.
+    pub stderr: String,
+}
+
+/// A program with a list of arguments, in the host's folder and environment. No shell is involved.
+#[must_use]
+pub struct Command {
+    program: OsString,
+    args: Vec<OsString>,
+    env: Vec<(OsString, Option<OsString>)>,
+    cwd: PathBuf,
+    timeout: Duration,
+    host: Host,
+}
+
+/// Looks a program up on the host's `PATH`, or on the process's own if the host gave none.
+pub fn find_program(program: impl AsRef<OsStr>, host: &Host) -> Option<PathBuf> {
+    let path = host.env.get("PATH").map(OsString::from).or_else(|| std::env::var_os("PATH"));
+    which::which_in(program, path, &host.cwd).ok()
+}
+
+impl Command {
+    pub fn new(program: impl AsRef<OsStr>, host: &Host) -> Self {
+        Self {
+            program: program.as_ref().to_owned(),
+            args: Vec::new(),
+            env: Vec::new(),
+            cwd: host.cwd.clone(),
+            timeout: Duration::from_secs(60),
+            host: host.clone(),
+        }
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), Some(value.as_ref().to_owned())));
+        self
+    }
+
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), None));
+        self
+    }
+
+    pub fn cwd(self, folder: &Path) -> Self {
+        Self { cwd: folder.to_owned(), ..self }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Runs the program to its end or its timeout. An abort, or an error from `watch`, ends it
+    /// early and is returned once the group is gone.
+    pub fn run(&self, mut watch: impl FnMut(Event<'_>) -> Result<()>) -> Result<Exit> {
+        self.host.cancel.check()?;
+        let start = Instant::now();
+        let mut group = self.start()?;
+        let mut stopped = Ok(());
+        let mut tell = |event: Event<'_>| {
+            if stopped.is_ok() {
+                stopped = watch(event).and_then(|()| self.host.cancel.check());
+            }
+            stopped.is_ok()
+        };
+        // Wait for the program and not for its pipes, which a leaked child can hold for ever.
+        let exit = loop {
+            group.read(Cancel::POLL, &mut |stream, bytes| _ = tell(Event::Printed(stream, bytes)));
+            if let Some(status) = group.status() {
+                break Exit::Finished(status);
+            }
+            if !tell(Event::Tick) || start.elapsed() >= self.timeout {
+                break Exit::TimedOut;
+            }
+        };
+        group.end(GRACE, &mut |stream, bytes| _ = tell(Event::Printed(stream, bytes)));
+        stopped.map(|()| exit)
+    }
+
+    /// Runs the program and collects what it prints. A timeout, or more than `max_bytes` on
+    /// stdout, is an error.
+    pub fn output(&self, max_bytes: usize) -> Result<Output> {
+        let name = self.program.display();
+        let (mut stdout, mut stderr) = (Vec::new(), Excerpt::new(4096));
+        let exit = self.run(|event| {
+            match event {
+                Event::Printed(Stream::Stdout, bytes) if stdout.len() + bytes.len() > max_bytes => {
+                    return Err(Error::new(Code::TooLarge, format!("{name} printed more than {max_bytes} bytes")));
+                }
+                Event::Printed(Stream::Stdout, bytes) => stdout.extend_from_slice(bytes),
+                Event::Printed(Stream::Stderr, bytes) => stderr.push(bytes),
+                Event::Tick => {}
+            }
+            Ok(())
+        })?;
+        match exit {
+            Exit::Finished(status) => Ok(Output { status, stdout, stderr: stderr.to_string() }),
+            Exit::TimedOut => Err(Error::new(Code::Timeout, format!("{name} did not finish in {:?}", self.timeout))),
+        }
+    }
+
+    fn start(&self) -> Result<Group> {
+        let name = self.program.display();
+        let program = find_program(&self.program, &self.host).ok_or_else(|| {
+            Error::new(Code::ProgramNotFound, format!("{name} was not found; install it or put it on PATH"))
+        })?;
+        let mut command = std::process::Command::new(program);
+        command.args(&self.args).current_dir(&self.cwd).env_clear().envs(self.host.env.iter());
+        for (variable, value) in &self.env {
+            match value {
+                Some(value) => command.env(variable, value),
+                None => command.env_remove(variable),
+            };
+        }
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Group::start(&mut command)
+            .map_err(|cause| Error::new(Code::Io, format!("cannot start {name} in {}: {cause}", self.cwd.display())))
+    }
+}
