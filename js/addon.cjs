@@ -17,11 +17,13 @@ const { join } = require('node:path');
 /**
  * @typedef {object} Addon
  * @property {(tool: string, args: string, options: string, listener: Listener) => NativeCall} start
+ * @property {(tool: string, args: string, options: string, maxBytes: number, tellHost: boolean, listener: Listener) => NativeCall} startForModel
  * @property {(argv: string[], options: string, listener: Listener) => NativeCall} startCli
  * @property {(tool: string, args: string, options: string) => string} callSync
  * @property {(tool: string, message: string) => string} refuse
  * @property {(tool: string) => string} describeTool
  * @property {() => string} describeTypes
+ * @property {() => string} guidance
  * @property {() => void} killChildren
  */
 

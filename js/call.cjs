@@ -129,13 +129,14 @@ function onExit() {
  * @param {string} tool
  * @param {unknown} args
  * @param {Options | null} [options]
+ * @param {typeof addon.start} [start]
  * @returns {Promise<any>}
  */
-function call(tool, args, options) {
+function call(tool, args, options, start = addon.start) {
   try {
     const argsJson = toJson(args);
     const optionsJson = encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool));
-    return follow((listener) => addon.start(tool, argsJson, optionsJson, listener), options ?? {});
+    return follow((listener) => start(tool, argsJson, optionsJson, listener), options ?? {});
   } catch (error) {
     return Promise.resolve(JSON.parse(addon.refuse(tool, messageOf(error))));
   }

@@ -6,6 +6,7 @@
 
 // Ways in.
 pub mod cli;
+pub mod mcp;
 pub mod node;
 
 // Tools.

@@ -1,12 +1,21 @@
 //! The list of tools. Every way in finds a tool here and calls it with JSON.
 
 mod definition;
+mod shorten;
 
 use std::sync::LazyLock;
 
 use crate::call::{Error, Result};
 
 pub use definition::{Definition, Reply};
+pub use shorten::Shortening;
+
+/// What a model is told about the tools as a set.
+pub const GUIDANCE: &str = "\
+    Outline a file with `symbols` before you read it, then read only the lines that you need.\n\
+    Run tests with `test_runner`. Fall back to the shell only when it answers `framework: \"none\"`.\n\
+    Before a change to several files, save a `checkpoint` labelled `pre-TASK`, with a short name for TASK. \
+    Restore it when redoing the change is faster than repairing it.";
 
 static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     vec![

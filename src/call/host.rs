@@ -63,9 +63,18 @@ pub struct Progress<'a> {
     pub message: Option<&'a str>,
 }
 
-impl Progress<'_> {
-    pub fn is_last(&self) -> bool {
-        self.total == Some(self.done)
+/// Lets through the first and last report of a phase, and 20 a second in between.
+#[derive(Default)]
+pub struct Throttle(Option<(Instant, String)>);
+
+impl Throttle {
+    pub fn admits(&mut self, progress: &Progress<'_>) -> bool {
+        let is_recent = |(time, phase): &(Instant, String)| phase == progress.phase && time.elapsed().as_millis() < 50;
+        let admitted = progress.total == Some(progress.done) || !self.0.as_ref().is_some_and(is_recent);
+        if admitted {
+            self.0 = Some((Instant::now(), progress.phase.to_owned()));
+        }
+        admitted
     }
 }
 

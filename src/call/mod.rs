@@ -8,5 +8,5 @@ pub mod pool;
 mod tool;
 
 pub use error::{Code, Error, Result, catch_panic};
-pub use host::{Cancel, Env, Host, HostFunction, Link, Progress};
+pub use host::{Cancel, Env, Host, HostFunction, Link, Progress, Throttle};
 pub use tool::{Effect, Nothing, Runs, Tool};

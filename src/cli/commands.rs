@@ -17,6 +17,7 @@ pub struct Command {
 pub fn all() -> Result<Vec<Command>> {
     Ok(vec![
         // ToolCommand { name: "symbols", about: "List what files declare", tool: "symbols", positionals: &["files"], render: render::symbols }.build()?,
+        super::mcp::command(),
     ])
 }
 

@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod flags;
+mod mcp;
 mod progress;
 pub mod render;
 
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use serde_json::Value;
 
-use crate::call::{Code, Error, Host, Result, Runs, pool};
+use crate::call::{Code, Error, Host, Result};
 use crate::tools::{Definition, Reply};
 use progress::Bar;
 
@@ -109,10 +110,7 @@ impl Invocation<'_> {
     }
 
     pub fn call(&self, tool: &Definition, args: Value, settings: Value) -> Result<Reply> {
-        self.with_progress(|host| match tool.runs {
-            Runs::OnPool => pool::install(|| Ok(tool.call(args, settings, host))),
-            Runs::OnOwnThread => Ok(tool.call(args, settings, host)),
-        })
+        Ok(self.with_progress(|host| tool.call(args, settings, host)))
     }
 
     /// Prints a reply as JSON or through `render`, and gives the exit code that it stands for.

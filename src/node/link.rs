@@ -3,7 +3,6 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
 use napi::Status;
 use napi::bindgen_prelude::FnArgs;
@@ -11,7 +10,7 @@ use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use serde_json::{Value, json};
 
 use super::pieces::{self, Piece};
-use crate::call::{Cancel, Code, Error, Link, Progress, Result};
+use crate::call::{Cancel, Code, Error, Link, Progress, Result, Throttle};
 
 /// The name of an event, and its JSON.
 type Event = FnArgs<(&'static str, String)>;
@@ -20,8 +19,6 @@ pub type Listener = ThreadsafeFunction<Event, (), Event, Status, false>;
 /// JSON, or the message of what the function threw.
 type Answer = Result<String, String>;
 
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
-
 pub struct JsLink(Mutex<State>);
 
 #[derive(Default)]
@@ -29,7 +26,7 @@ struct State {
     /// Keeps the event loop alive, so it is dropped as soon as the call is done.
     listener: Option<Listener>,
     wants_progress: bool,
-    last_progress: Option<(Instant, String)>,
+    throttle: Throttle,
     questions_asked: u32,
     questions: HashMap<u32, Sender<Answer>>,
     pieces: VecDeque<Piece>,
@@ -81,13 +78,9 @@ impl JsLink {
 impl Link for JsLink {
     fn progress(&self, progress: &Progress<'_>) {
         let mut state = self.state();
-        let too_soon =
-            |(time, phase): &(Instant, String)| phase == progress.phase && time.elapsed() < PROGRESS_INTERVAL;
-        if !state.wants_progress || (!progress.is_last() && state.last_progress.as_ref().is_some_and(too_soon)) {
-            return;
+        if state.wants_progress && state.throttle.admits(progress) {
+            state.send("progress", json!(progress).to_string());
         }
-        state.last_progress = Some((Instant::now(), progress.phase.to_owned()));
-        state.send("progress", json!(progress).to_string());
     }
 
     fn ask(&self, function: &str, arguments: Value, cancel: &Cancel) -> Result<Value> {

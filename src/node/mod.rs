@@ -11,7 +11,7 @@ use napi_derive::napi;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::call::{Cancel, Env, Error, Host, Result, Runs, catch_panic, pool};
+use crate::call::{Cancel, Env, Error, Host, Link, Result, Runs, catch_panic, pool};
 use crate::tools::{self, Definition, Reply};
 use link::{JsLink, Listener};
 
@@ -101,13 +101,35 @@ pub fn start(tool: String, args: String, options: String, listener: Listener) ->
     Ok(call)
 }
 
-/// Runs a tool while JavaScript waits. It runs on the pool all the same, for the large stacks.
+/// Starts a tool whose result is for a model, and so is cut to `max_bytes`. With `tell_host`, the
+/// host's `onResult` gets the whole result first.
+#[napi]
+pub fn start_for_model(
+    tool: String,
+    args: String,
+    options: String,
+    max_bytes: u32,
+    tell_host: bool,
+    listener: Listener,
+) -> napi::Result<Call> {
+    let tool = tools::find(&tool)?;
+    let call = Call::new(Some(listener));
+    let running = call.share();
+    pool::spawn(Runs::OnOwnThread, move || {
+        let reply = running.run(tool, &args, &options);
+        if tell_host {
+            // What goes wrong in the host's own bookkeeping must not cost the model its answer.
+            let _ = running.link.ask("onResult", serde_json::json!([reply.json]), &running.cancel);
+        }
+        running.link.finish(tool.shorten(reply, max_bytes as usize).json);
+    })?;
+    Ok(call)
+}
+
+/// Runs a tool while JavaScript waits.
 #[napi]
 pub fn call_sync(tool: String, args: String, options: String) -> napi::Result<String> {
-    let tool = tools::find(&tool)?;
-    let call = Call::new(None);
-    let reply = pool::install(|| Ok(call.run(tool, &args, &options)));
-    Ok(reply.unwrap_or_else(|error| tool.failure(&Value::Null, &error)).json)
+    Ok(Call::new(None).run(tools::find(&tool)?, &args, &options).json)
 }
 
 /// The failed result of a call whose arguments could not even be sent.
@@ -134,6 +156,12 @@ pub fn start_cli(argv: Vec<String>, options: String, listener: Listener) -> napi
 #[napi]
 pub fn describe_tool(tool: String) -> napi::Result<String> {
     Ok(tools::find(&tool)?.describe().to_string())
+}
+
+/// What a model is told about the tools as a set.
+#[napi]
+pub fn guidance() -> &'static str {
+    tools::GUIDANCE
 }
 
 /// Every tool with its named types, for the generator of `index.d.ts`.

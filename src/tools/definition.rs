@@ -8,7 +8,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::call::{Code, Effect, Error, Host, Progress, Result, Runs, Tool, catch_panic, lenient};
+use super::Shortening;
+use crate::call::{Code, Effect, Error, Host, Progress, Result, Runs, Tool, catch_panic, lenient, pool};
 
 pub struct Definition {
     pub name: &'static str,
@@ -18,6 +19,9 @@ pub struct Definition {
     /// The tool's name in JavaScript, if the package exports it.
     pub function: Option<&'static str>,
     pub sync_function: Option<&'static str>,
+    /// Whether `swarm-native mcp` offers the tool.
+    pub for_models: bool,
+    shortening: Shortening,
     has_verdict: bool,
     args_schema: LazySchema,
     settings_schema: LazySchema,
@@ -54,6 +58,8 @@ impl Definition {
             runs: T::RUNS,
             function: None,
             sync_function: None,
+            for_models: true,
+            shortening: Shortening::DEFAULT,
             has_verdict: T::HAS_VERDICT,
             args_schema: LazySchema::of::<T::Args>(),
             settings_schema: LazySchema::of::<T::Settings>(),
@@ -80,6 +86,17 @@ impl Definition {
         Self { sync_function: Some(name), ..self }
     }
 
+    /// Keeps a tool that is the host's to call away from models.
+    #[must_use]
+    pub fn not_for_models(self) -> Self {
+        Self { for_models: false, ..self }
+    }
+
+    #[must_use]
+    pub fn shortening(self, shortening: Shortening) -> Self {
+        Self { shortening, ..self }
+    }
+
     pub fn args_schema(&self) -> &Value {
         self.args_schema.get()
     }
@@ -88,9 +105,28 @@ impl Definition {
         self.settings_schema.get()
     }
 
-    /// Runs the tool on this thread. Whatever goes wrong becomes a failed result.
+    /// Runs the tool and waits for it. Whatever goes wrong becomes a failed result.
     pub fn call(&self, mut args: Value, settings: Value, host: &Host) -> Reply {
-        catch_panic(|| (self.run)(self, &mut args, settings, host)).unwrap_or_else(|error| self.failure(&args, &error))
+        let work = || catch_panic(|| (self.run)(self, &mut args, settings, host));
+        let reply = match self.runs {
+            Runs::OnPool => pool::install(work),
+            Runs::OnOwnThread => work(),
+        };
+        reply.unwrap_or_else(|error| self.failure(&args, &error))
+    }
+
+    /// `reply` as a model gets it, in at most `max_bytes`.
+    pub fn shorten(&self, reply: Reply, max_bytes: usize) -> Reply {
+        if reply.json.len() <= max_bytes {
+            return reply;
+        }
+        let shortened = catch_panic(|| {
+            Ok(self.shortening.apply(serde_json::from_str(&reply.json).map_err(Error::internal)?, max_bytes))
+        });
+        match shortened {
+            Ok(result) => Reply { json: result.to_string(), ..reply },
+            Err(error) => self.failure(&Value::Null, &error),
+        }
     }
 
     /// The failed result for `error`, with the tool's empty fields.

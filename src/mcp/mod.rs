@@ -1,0 +1,149 @@
+//! Serves tools to any MCP client over stdio, from the same definitions as every other way in.
+
+mod link;
+
+use std::sync::Arc;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::call::{Cancel, Code, Effect, Error, Host, Result, Runs, pool};
+use crate::tools::Definition;
+use link::ClientLink;
+
+pub struct Server {
+    pub name: &'static str,
+    /// Guidance that the client may put before its model.
+    pub instructions: &'static str,
+    pub tools: Vec<&'static Definition>,
+    /// The host's settings, given to every call.
+    pub settings: Value,
+    /// Longer results are shortened to this.
+    pub max_result_bytes: usize,
+}
+
+impl Server {
+    /// Serves until the client closes stdin or `host` is aborted, then stops the calls under way.
+    pub fn serve(self, host: &Host) -> Result<()> {
+        let failed = |cause: &dyn std::fmt::Display| Error::new(Code::Io, format!("the MCP server failed: {cause}"));
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|cause| failed(&cause))?;
+        let (busy, mut idle) = mpsc::channel::<()>(1);
+        let closing = Cancel::default();
+        let session = Session { server: self, host: host.clone(), closing: closing.clone(), busy: busy.downgrade() };
+        let serving = async {
+            match session.serve(rmcp::transport::stdio()).await {
+                Ok(service) => service.waiting().await.map(drop).map_err(|cause| failed(&cause)),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(cause) => Err(failed(&cause)),
+            }
+        };
+        let outcome = runtime.block_on(async {
+            let outcome = tokio::select! {
+                outcome = serving => outcome,
+                () = cancelled(&host.cancel) => Ok(()),
+            };
+            closing.set();
+            drop(busy);
+            idle.recv().await;
+            outcome
+        });
+        // The thread that reads stdin cannot be interrupted.
+        runtime.shutdown_background();
+        outcome
+    }
+}
+
+async fn cancelled(cancel: &Cancel) {
+    while !cancel.is_set() {
+        tokio::time::sleep(Cancel::POLL * 5).await;
+    }
+}
+
+struct Session {
+    server: Server,
+    host: Host,
+    closing: Cancel,
+    /// Each call holds a sender, so the channel closes when the last one has stopped.
+    busy: mpsc::WeakSender<()>,
+}
+
+/// Aborts a call when its request ends, however that happens.
+struct AbortOnDrop(Cancel);
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        self.0.set();
+    }
+}
+
+impl ServerHandler for Session {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(self.server.name, env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.server.instructions)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.server.tools.iter().copied().map(describe).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(&tool) = self.server.tools.iter().find(|tool| tool.name == request.name) else {
+            return Err(ErrorData::invalid_params(format!("there is no tool named {:?}", request.name), None));
+        };
+        let (link, mut requests) = ClientLink::new(&context, Arc::clone(&self.host.link));
+        let abort = AbortOnDrop(Cancel::default());
+        let host = Host { cancel: abort.0.clone(), link: Arc::new(link), ..self.host.clone() };
+        let args = request.arguments.map_or(Value::Null, Value::Object);
+        let (settings, max_bytes, busy) =
+            (self.server.settings.clone(), self.server.max_result_bytes, self.busy.upgrade());
+        let (sender, mut finished) = oneshot::channel();
+        pool::spawn(Runs::OnOwnThread, move || {
+            let _ = sender.send(tool.shorten(tool.call(args, settings, &host), max_bytes));
+            drop(busy);
+        })
+        .map_err(|error| ErrorData::internal_error(error.message, None))?;
+
+        let reply = async {
+            loop {
+                tokio::select! {
+                    // Progress must reach the client before the result does.
+                    biased;
+                    Some(request) = requests.recv() => request.send(&context.peer).await,
+                    reply = &mut finished => break reply.ok(),
+                }
+            }
+        };
+        let reply = tokio::select! {
+            reply = reply => reply,
+            () = context.ct.cancelled() => None,
+            () = cancelled(&self.closing) => None,
+        };
+        let reply = reply.ok_or_else(|| ErrorData::internal_error("the call was aborted", None))?;
+        let content = vec![ContentBlock::text(reply.json)];
+        Ok(if reply.success { CallToolResult::success(content) } else { CallToolResult::error(content) }.into())
+    }
+}
+
+fn describe(tool: &Definition) -> Tool {
+    let annotations = ToolAnnotations::new()
+        .read_only(tool.effect == Effect::ReadOnly)
+        .destructive(tool.effect == Effect::Destructive);
+    let schema = tool.args_schema().as_object().cloned().unwrap_or_default();
+    Tool::new(tool.name, tool.description, schema).with_annotations(annotations)
+}
