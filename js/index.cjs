@@ -10,4 +10,5 @@ const { call, close } = require('./call.cjs');
 const tool = (name) => (args, options) => call(name, args, options);
 
 // exports.symbols = tool('symbols');
+exports.checkpoint = tool('checkpoint');
 exports.close = close;

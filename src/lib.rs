@@ -10,6 +10,7 @@ pub mod mcp;
 pub mod node;
 
 // Tools.
+pub mod checkpoint;
 pub mod tools;
 
 // Foundations.

@@ -20,6 +20,7 @@ pub const GUIDANCE: &str = "\
 static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     vec![
         // Definition::of::<symbols::Symbols>().function("symbols").sync_function("symbolsSync"),
+        Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint"),
     ]
 });
 

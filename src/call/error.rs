@@ -37,6 +37,11 @@ pub enum Code {
     NotARepository,
     GitFailed,
     HostFunctionFailed,
+
+    // Checkpoints.
+    CheckpointNotFound,
+    DuplicateLabel,
+    StoreDamaged,
 }
 
 /// A failure whose message names the thing, the cause and, where there is one, the next step.

@@ -17,6 +17,14 @@ pub struct Command {
 pub fn all() -> Result<Vec<Command>> {
     Ok(vec![
         // ToolCommand { name: "symbols", about: "List what files declare", tool: "symbols", positionals: &["files"], render: render::symbols }.build()?,
+        ToolCommand {
+            name: "checkpoint",
+            about: "Save the working tree, see what changed since, and put it back",
+            tool: "checkpoint",
+            positionals: &["action", "label", "paths"],
+            render: super::render::checkpoint,
+        }
+        .build()?,
         super::mcp::command(),
     ])
 }

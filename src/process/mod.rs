@@ -94,6 +94,11 @@ impl Command {
         Self { cwd: folder.to_owned(), ..self }
     }
 
+    /// Where the program will run.
+    pub fn folder(&self) -> &Path {
+        &self.cwd
+    }
+
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }

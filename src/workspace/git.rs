@@ -8,7 +8,7 @@ use crate::call::{Code, Error, Host, Result};
 use crate::process::Command;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
-const MAX_OUTPUT_BYTES: usize = 512 << 20;
+pub const MAX_OUTPUT_BYTES: usize = 512 << 20;
 
 /// A git command in `folder` that takes no lock, asks nothing and starts no file-system monitor.
 pub fn command<S: AsRef<OsStr>>(host: &Host, folder: &Path, args: impl IntoIterator<Item = S>) -> Command {
@@ -24,13 +24,19 @@ pub fn command<S: AsRef<OsStr>>(host: &Host, folder: &Path, args: impl IntoItera
 
 /// Runs [`command`] and gives what it printed.
 pub fn run<S: AsRef<OsStr>>(host: &Host, folder: &Path, args: impl IntoIterator<Item = S>) -> Result<Vec<u8>> {
-    let output = command(host, folder, args).output(MAX_OUTPUT_BYTES)?;
+    stdout(&command(host, folder, args))
+}
+
+/// Like [`run`], for a [`command`] that the caller has added to.
+pub fn stdout(command: &Command) -> Result<Vec<u8>> {
+    let output = command.output(MAX_OUTPUT_BYTES)?;
     if output.status.success() {
         return Ok(output.stdout);
     }
     let complaint = output.stderr.trim();
     Err(if complaint.contains("not a git repository") {
-        Error::new(Code::NotARepository, format!("not a git repository: {}; run git init first", folder.display()))
+        let folder = command.folder().display();
+        Error::new(Code::NotARepository, format!("not a git repository: {folder}; run git init first"))
     } else {
         Error::new(Code::GitFailed, format!("git failed ({}): {complaint}", output.status))
     })

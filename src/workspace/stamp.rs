@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// What `stat` says of a file. Times are nanoseconds since 1970. The change time is what catches
 /// an edit that keeps the size and puts the modification time back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
     pub modified: i64,

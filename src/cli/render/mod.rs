@@ -1,6 +1,10 @@
 //! Results as text for a person, a file per tool. `console::style` drops colour off a terminal.
 
+mod checkpoint;
+
 use serde_json::Value;
+
+pub use checkpoint::checkpoint;
 
 pub type Render = fn(&Value) -> String;
 
