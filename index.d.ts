@@ -23,6 +23,61 @@ export interface Failure {
 /** Aborts every call under way, and resolves when their child processes are gone. Later calls work as before. */
 export declare function close(): Promise<void>;
 
+/** The second argument of `symbols`. */
+export type SymbolsOptions = CallOptions;
+
+/** What `symbols` resolves with. */
+export type SymbolsResult<Output = SymbolsOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | (Failure & SymbolsEmpty);
+
+/** List what source files declare: functions with their signatures, classes with their members, interfaces, types, enums and constants, each with its first and last line. Call it before reading a file, then read only the lines that you need. To find where something is defined, pass `workspace: true` and `name`. Reads TypeScript, JavaScript, Python, Ruby, Rust, Go, Java, C, C++, C# and PHP. */
+export declare function symbols(
+  args: SymbolsArgs & { file: NonNullable<SymbolsArgs['file']> },
+  options?: SymbolsOptions,
+): Promise<SymbolsResult<FileSymbols>>;
+/** List what source files declare: functions with their signatures, classes with their members, interfaces, types, enums and constants, each with its first and last line. Call it before reading a file, then read only the lines that you need. To find where something is defined, pass `workspace: true` and `name`. Reads TypeScript, JavaScript, Python, Ruby, Rust, Go, Java, C, C++, C# and PHP. */
+export declare function symbols(
+  args: SymbolsArgs & { files: NonNullable<SymbolsArgs['files']> },
+  options?: SymbolsOptions,
+): Promise<SymbolsResult<SymbolsBatch>>;
+/** List what source files declare: functions with their signatures, classes with their members, interfaces, types, enums and constants, each with its first and last line. Call it before reading a file, then read only the lines that you need. To find where something is defined, pass `workspace: true` and `name`. Reads TypeScript, JavaScript, Python, Ruby, Rust, Go, Java, C, C++, C# and PHP. */
+export declare function symbols(
+  args: SymbolsArgs & { workspace: NonNullable<SymbolsArgs['workspace']> },
+  options?: SymbolsOptions,
+): Promise<SymbolsResult<WorkspaceSymbols>>;
+/** List what source files declare: functions with their signatures, classes with their members, interfaces, types, enums and constants, each with its first and last line. Call it before reading a file, then read only the lines that you need. To find where something is defined, pass `workspace: true` and `name`. Reads TypeScript, JavaScript, Python, Ruby, Rust, Go, Java, C, C++, C# and PHP. */
+export declare function symbols(args?: SymbolsArgs, options?: SymbolsOptions): Promise<SymbolsResult>;
+/** `symbols` for callers that cannot await. It blocks the event loop. */
+export declare function symbolsSync(
+  args: SymbolsArgs & { file: NonNullable<SymbolsArgs['file']> },
+  options?: SymbolsOptions,
+): SymbolsResult<FileSymbols>;
+/** `symbols` for callers that cannot await. It blocks the event loop. */
+export declare function symbolsSync(
+  args: SymbolsArgs & { files: NonNullable<SymbolsArgs['files']> },
+  options?: SymbolsOptions,
+): SymbolsResult<SymbolsBatch>;
+/** `symbols` for callers that cannot await. It blocks the event loop. */
+export declare function symbolsSync(
+  args: SymbolsArgs & { workspace: NonNullable<SymbolsArgs['workspace']> },
+  options?: SymbolsOptions,
+): SymbolsResult<WorkspaceSymbols>;
+/** `symbols` for callers that cannot await. It blocks the event loop. */
+export declare function symbolsSync(args?: SymbolsArgs, options?: SymbolsOptions): SymbolsResult;
+
+/** The second argument of `batchSymbols`. */
+export type BatchSymbolsOptions = CallOptions;
+
+/** What `batchSymbols` resolves with. */
+export type BatchSymbolsResult<Output = SymbolsBatch> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | (Failure & SymbolsBatch);
+
+/** List what several source files declare, in one call. Use it to survey a module before reading any of it. Each file has its own result, so one bad path does not fail the others. */
+export declare function batchSymbols(
+  args: BatchSymbolsArgs,
+  options?: BatchSymbolsOptions,
+): Promise<BatchSymbolsResult>;
+
 /** The second argument of `checkpoint`. */
 export type CheckpointOptions = CallOptions & CheckpointSettings;
 
@@ -75,6 +130,7 @@ export type ErrorCode =
   | 'too-large'
   | 'parse-error'
   | 'unsupported-language'
+  | 'empty-file'
   | 'program-not-found'
   | 'not-a-repository'
   | 'git-failed'
@@ -103,6 +159,170 @@ export interface Progress {
    * The latest item, such as the name of a test.
    */
   message?: string;
+}
+
+export type SymbolsOutput = FileSymbols | SymbolsBatch | WorkspaceSymbols;
+
+/**
+ * The symbols of one file.
+ */
+export interface FileSymbols {
+  file: string;
+  symbolCount: number;
+  /**
+   * Sorted by line, then by name.
+   */
+  symbols: CodeSymbol[];
+  /**
+   * A syntax error may have hidden a symbol.
+   */
+  partial?: boolean;
+  /**
+   * `limit` left symbols out.
+   */
+  truncated?: boolean;
+}
+
+/**
+ * Something that a file declares.
+ */
+export interface CodeSymbol {
+  /**
+   * With the names of what encloses it, such as `Server.listen`.
+   */
+  name: string;
+  kind: SymbolKind;
+  /**
+   * Other files can use it.
+   */
+  exported: boolean;
+  /**
+   * The declaration's head on one line.
+   */
+  signature: string;
+  /**
+   * Where the declaration starts, after its comment. Lines count from 1.
+   */
+  line: number;
+  endLine: number;
+  /**
+   * The doc comment or docstring, cut at 300 characters.
+   */
+  jsdoc?: string;
+  /**
+   * It is the module's default export.
+   */
+  isDefault?: boolean;
+  /**
+   * The module that a re-export comes from.
+   */
+  from?: string;
+}
+
+/**
+ * What a symbol is. Each language's own forms map onto these.
+ */
+export type SymbolKind =
+  | 'function'
+  | 'class'
+  | 'interface'
+  | 'type'
+  | 'enum'
+  | 'const'
+  | 'variable'
+  | 'method'
+  | 'property'
+  | 'module'
+  | 'reexport';
+
+/**
+ * The symbols of several files.
+ */
+export interface SymbolsBatch {
+  /**
+   * One for each of `files`, in their order.
+   */
+  results: SymbolsBatchEntry[];
+  totalFiles: number;
+  successCount: number;
+  failureCount: number;
+  /**
+   * `limit` left symbols out.
+   */
+  truncated?: boolean;
+}
+
+export interface SymbolsBatchEntry {
+  file: string;
+  success: boolean;
+  symbols: CodeSymbol[];
+  /**
+   * A syntax error may have hidden a symbol.
+   */
+  partial?: boolean;
+  error?: string;
+  /**
+   * Why the file failed, or `empty-file` for a success on a file that is blank.
+   */
+  errorType?: ErrorCode;
+  /**
+   * The same as `errorType`, on a failure.
+   */
+  code?: ErrorCode;
+}
+
+/**
+ * The symbols of a workspace.
+ */
+export interface WorkspaceSymbols {
+  query: SymbolsQuery;
+  /**
+   * The length of `files`.
+   */
+  fileCount: number;
+  /**
+   * The source files that were looked at.
+   */
+  scannedFileCount: number;
+  totalSymbols: number;
+  /**
+   * The files that have a matching symbol, sorted by path.
+   */
+  files: FileSymbols[];
+  /**
+   * `limit` left symbols out.
+   */
+  truncated: boolean;
+  /**
+   * The source files that could not be read.
+   */
+  errors?: SymbolsFileError[];
+}
+
+export interface SymbolsQuery {
+  workspace: boolean;
+  name?: string;
+}
+
+export interface SymbolsFileError {
+  file: string;
+  error: string;
+  errorType: ErrorCode;
+}
+
+/**
+ * A failure has the empty lists of the form that was called.
+ */
+export interface SymbolsEmpty {
+  file?: string;
+  /**
+   * The same as `code`, when it was the file that failed.
+   */
+  errorType?: ErrorCode;
+  symbolCount: number;
+  symbols: CodeSymbol[];
+  results?: SymbolsBatchEntry[];
+  files?: FileSymbols[];
 }
 
 export type CheckpointOutput =
@@ -270,6 +490,56 @@ export interface CheckpointFailure {
    * Set when a restore failed after it had begun: restore this label to undo that part.
    */
   undoLabel?: string;
+}
+
+export interface SymbolsArgs {
+  /**
+   * The file to outline, such as `src/auth/login.ts`.
+   */
+  file?: string;
+  /**
+   * Several files to outline. Each gets its own result.
+   */
+  files?: string[];
+  /**
+   * Outline every source file that `.gitignore` does not exclude.
+   */
+  workspace?: boolean;
+  /**
+   * Text to outline in place of what is on disk. The extension of `file` gives its language.
+   */
+  source?: string;
+  /**
+   * List only what other files can use. Default: true.
+   */
+  exported_only?: boolean;
+  /**
+   * List only the symbols whose name contains this text, in this letter case.
+   */
+  name?: string;
+  /**
+   * The most symbols to return. Default: all.
+   */
+  limit?: number;
+}
+
+export interface BatchSymbolsArgs {
+  /**
+   * The files to outline.
+   */
+  files: string[];
+  /**
+   * List only what other files can use. Default: true.
+   */
+  exported_only?: boolean;
+  /**
+   * List only the symbols whose name contains this text, in this letter case.
+   */
+  name?: string;
+  /**
+   * The most symbols to return. Default: all.
+   */
+  limit?: number;
 }
 
 export interface CheckpointArgs {

@@ -1,7 +1,7 @@
 // The public API. `index.d.ts` documents it, and `index.mjs` repeats its names for ES modules.
 'use strict';
 
-const { call, close } = require('./call.cjs');
+const { call, callSync, close } = require('./call.cjs');
 
 /**
  * @param {string} name
@@ -9,6 +9,9 @@ const { call, close } = require('./call.cjs');
  */
 const tool = (name) => (args, options) => call(name, args, options);
 
-// exports.symbols = tool('symbols');
+exports.symbols = tool('symbols');
+/** @type {(args?: unknown, options?: import('./call.cjs').Options) => any} */
+exports.symbolsSync = (args, options) => callSync('symbols', args, options);
+exports.batchSymbols = tool('batch_symbols');
 exports.checkpoint = tool('checkpoint');
 exports.close = close;

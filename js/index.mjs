@@ -5,4 +5,4 @@ import { createRequire } from 'node:module';
 /** @type {typeof import('./index.cjs')} */
 const api = createRequire(import.meta.url)('./index.cjs');
 
-export const { checkpoint, close } = api;
+export const { symbols, symbolsSync, batchSymbols, checkpoint, close } = api;

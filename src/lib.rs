@@ -11,9 +11,11 @@ pub mod node;
 
 // Tools.
 pub mod checkpoint;
+pub mod symbols;
 pub mod tools;
 
 // Foundations.
 pub mod call;
 pub mod process;
+pub mod syntax;
 pub mod workspace;

@@ -19,7 +19,8 @@ pub const GUIDANCE: &str = "\
 
 static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     vec![
-        // Definition::of::<symbols::Symbols>().function("symbols").sync_function("symbolsSync"),
+        Definition::of::<crate::symbols::Symbols>().function("symbols").sync_function("symbolsSync"),
+        Definition::of::<crate::symbols::BatchSymbols>().function("batchSymbols"),
         Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint"),
     ]
 });

@@ -31,6 +31,8 @@ pub enum Code {
     TooLarge,
     ParseError,
     UnsupportedLanguage,
+    // Not a failure: the `errorType` of a blank file in a batch of `symbols`.
+    EmptyFile,
 
     // Other programs.
     ProgramNotFound,

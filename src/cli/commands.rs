@@ -16,7 +16,14 @@ pub struct Command {
 
 pub fn all() -> Result<Vec<Command>> {
     Ok(vec![
-        // ToolCommand { name: "symbols", about: "List what files declare", tool: "symbols", positionals: &["files"], render: render::symbols }.build()?,
+        ToolCommand {
+            name: "symbols",
+            about: "List what files declare; without files, the whole workspace",
+            tool: "symbols",
+            positionals: &["files"],
+            render: super::render::symbols,
+        }
+        .build_with(default_to_workspace)?,
         ToolCommand {
             name: "checkpoint",
             about: "Save the working tree, see what changed since, and put it back",
@@ -59,5 +66,16 @@ impl ToolCommand {
             invocation.show(&invocation.call(tool, args, settings)?, self.render)
         };
         Ok(Command { parser, run: Box::new(run) })
+    }
+}
+
+/// A lone path is `file`, so that its failure is the command's. No path at all is the workspace.
+fn default_to_workspace(args: &mut Value) {
+    let Some(args) = args.as_object_mut() else { return };
+    if let Some([only]) = args.get("files").and_then(Value::as_array).map(Vec::as_slice) {
+        args.insert("file".into(), only.clone());
+        args.remove("files");
+    } else if !["file", "files", "unit"].iter().any(|name| args.contains_key(*name)) {
+        args.entry("workspace").or_insert(true.into());
     }
 }

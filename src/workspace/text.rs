@@ -24,7 +24,6 @@ pub fn read(path: &Path, name: impl Display) -> Result<String> {
 /// Reads a regular file, and gives its metadata from before the read.
 pub fn read_bytes(path: &Path, name: impl Display, max_bytes: u64) -> Result<(Vec<u8>, Metadata)> {
     let failed = |cause| Error::io("read", &name, &cause);
-    let too_large = || Error::new(Code::TooLarge, format!("{name} is too large: the limit is {} MiB", max_bytes >> 20));
     let file = open_without_waiting(path).map_err(failed)?;
     let metadata = file.metadata().map_err(failed)?;
     if !metadata.is_file() {
@@ -32,13 +31,13 @@ pub fn read_bytes(path: &Path, name: impl Display, max_bytes: u64) -> Result<(Ve
         return Err(Error::new(Code::InvalidPath, format!("{name} is {kind}")));
     }
     if metadata.len() > max_bytes {
-        return Err(too_large());
+        return Err(too_large(&name, max_bytes));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     // The file may grow while it is read.
     file.take(max_bytes + 1).read_to_end(&mut bytes).map_err(failed)?;
     if bytes.len() as u64 > max_bytes {
-        return Err(too_large());
+        return Err(too_large(&name, max_bytes));
     }
     Ok((bytes, metadata))
 }
@@ -61,6 +60,26 @@ pub fn decode(bytes: Vec<u8>, name: impl Display) -> Result<String> {
         return Err(Error::new(Code::ParseError, format!("{name} is a binary file, not text")));
     }
     Ok(text)
+}
+
+/// Takes text that the caller passed in place of a file, under the same rules.
+pub fn given(mut text: String, name: impl Display) -> Result<String> {
+    if text.len() as u64 > MAX_FILE_BYTES {
+        return Err(too_large(name, MAX_FILE_BYTES));
+    }
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// Turns the lone carriage returns of a classic Mac file into line feeds. Other text stays as it is.
+pub fn with_line_feeds(text: String) -> String {
+    if text.contains('\n') || !text.contains('\r') { text } else { text.replace('\r', "\n") }
+}
+
+fn too_large(name: impl Display, max_bytes: u64) -> Error {
+    Error::new(Code::TooLarge, format!("{name} is too large: the limit is {} MiB", max_bytes >> 20))
 }
 
 fn head(bytes: &[u8]) -> &[u8] {

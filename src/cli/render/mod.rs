@@ -1,10 +1,12 @@
 //! Results as text for a person, a file per tool. `console::style` drops colour off a terminal.
 
 mod checkpoint;
+mod symbols;
 
 use serde_json::Value;
 
 pub use checkpoint::checkpoint;
+pub use symbols::symbols;
 
 pub type Render = fn(&Value) -> String;
 

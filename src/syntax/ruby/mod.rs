@@ -1,0 +1,41 @@
+//! Ruby, read by prism.
+
+mod reader;
+mod recovery;
+
+use ruby_prism::{EmbeddedStatementsNode, StatementsNode, Visit};
+
+use super::{Detail, Language, Outline, Refusal, Span, guarded};
+use reader::{Reader, Scope};
+
+pub(super) fn outline(text: &str, detail: Detail) -> Result<Outline<'_>, Refusal> {
+    guarded(Language::Ruby, text, || {
+        let parsed = ruby_prism::parse(text.as_bytes());
+        let mut reader = Reader::new(text, detail);
+        if recovery::is_sound(&parsed) {
+            reader.program(&parsed, 0, &mut Scope::default());
+        } else {
+            recovery::read(&mut reader, 0..text.len(), &mut Scope::default());
+            reader.outline.partial = true;
+        }
+        reader.finish()
+    })
+}
+
+/// Collects the statements at every depth of a tree that was parsed from offset `base`.
+struct Statements<'o> {
+    spans: &'o mut Vec<Span>,
+    base: usize,
+}
+
+impl<'pr> Visit<'pr> for Statements<'_> {
+    fn visit_statements_node(&mut self, statements: &StatementsNode<'pr>) {
+        for statement in &statements.body() {
+            self.spans.push(reader::span_from(self.base, &statement.location()));
+            self.visit(&statement);
+        }
+    }
+
+    /// The code in a heredoc lies after the statement that it belongs to.
+    fn visit_embedded_statements_node(&mut self, _: &EmbeddedStatementsNode<'pr>) {}
+}
