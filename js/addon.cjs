@@ -25,6 +25,12 @@ const { join } = require('node:path');
  * @property {() => string} describeTypes
  * @property {() => string} guidance
  * @property {() => void} killChildren
+ * @property {typeof import('../index.js').precisionAtK} precisionAtK
+ * @property {typeof import('../index.js').recall} recall
+ * @property {typeof import('../index.js').mrr} mrr
+ * @property {typeof import('../index.js').contextCompleteness} contextCompleteness
+ * @property {typeof import('../index.js').tokenEfficiency} tokenEfficiency
+ * @property {typeof import('../index.js').ndcgAt10} ndcgAt10
  */
 
 const PLATFORMS = [

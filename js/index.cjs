@@ -2,6 +2,8 @@
 'use strict';
 
 const { call, callSync, close } = require('./call.cjs');
+const { addon: metrics } = require('./addon.cjs');
+const { call, close } = require('./call.cjs');
 
 /**
  * @param {string} name
@@ -14,4 +16,12 @@ exports.symbols = tool('symbols');
 exports.symbolsSync = (args, options) => callSync('symbols', args, options);
 exports.batchSymbols = tool('batch_symbols');
 exports.checkpoint = tool('checkpoint');
+exports.evaluate = tool('evaluate');
+exports.eval = exports.evaluate;
+exports.precisionAtK = metrics.precisionAtK;
+exports.recall = metrics.recall;
+exports.mrr = metrics.mrr;
+exports.contextCompleteness = metrics.contextCompleteness;
+exports.tokenEfficiency = metrics.tokenEfficiency;
+exports.ndcgAt10 = metrics.ndcgAt10;
 exports.close = close;

@@ -6,3 +6,5 @@ import { createRequire } from 'node:module';
 const api = createRequire(import.meta.url)('./index.cjs');
 
 export const { symbols, symbolsSync, batchSymbols, checkpoint, close } = api;
+export const { evaluate, precisionAtK, recall, mrr, contextCompleteness, tokenEfficiency, ndcgAt10 } = api;
+export { evaluate as eval };

@@ -33,6 +33,7 @@ pub fn all() -> Result<Vec<Command>> {
         }
         .build()?,
         super::mcp::command(),
+        super::eval::command()?,
     ])
 }
 

@@ -2,6 +2,7 @@
 //! its other half. Everything crosses as JSON text, which is faster than building objects here.
 
 mod link;
+pub mod metrics;
 mod pieces;
 
 use std::path::PathBuf;

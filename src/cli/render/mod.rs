@@ -1,12 +1,15 @@
 //! Results as text for a person, a file per tool. `console::style` drops colour off a terminal.
 
 mod checkpoint;
+mod eval;
 mod symbols;
 
 use serde_json::Value;
 
 pub use checkpoint::checkpoint;
 pub use symbols::symbols;
+
+pub use eval::eval;
 
 pub type Render = fn(&Value) -> String;
 
