@@ -78,6 +78,16 @@ export declare function batchSymbols(
   options?: BatchSymbolsOptions,
 ): Promise<BatchSymbolsResult>;
 
+/** The second argument of `chunk`. */
+export type ChunkOptions = CallOptions;
+
+/** What `chunk` resolves with. */
+export type ChunkResult<Output = Chunks> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | (Failure & Chunks);
+
+/** Cut source files into pieces for embedding or review, along their syntax: between declarations, Rails models and controllers by section, and Markdown at its headings. Each piece has its lines, a token count and a hash that changes only when its content does. To learn what a file contains, call `symbols` instead. */
+export declare function chunk(args?: ChunkArgs, options?: ChunkOptions): Promise<ChunkResult>;
+
 /** The second argument of `checkpoint`. */
 export type CheckpointOptions = CallOptions & CheckpointSettings;
 
@@ -325,6 +335,73 @@ export interface SymbolsEmpty {
   files?: FileSymbols[];
 }
 
+export interface Chunks {
+  /**
+   * By file, and within a file in source order or by section.
+   */
+  chunks: Chunk[];
+  /**
+   * The files that could not be read.
+   */
+  errors?: ChunkFileError[];
+}
+
+/**
+ * A piece of source that is small enough to embed.
+ */
+export interface Chunk {
+  /**
+   * `Parent#chunk_type`, unique within the file. Further parts of one section end in `:2`, `:3` and so on.
+   */
+  identifier: string;
+  /**
+   * `whole`, a Rails section such as `validations` or `action_show`, or the first declaration or
+   * heading, such as `function_parse` or `section_install`.
+   */
+  chunk_type: string;
+  /**
+   * The unit's identifier, the class of a Rails model or controller, or the file's path.
+   */
+  parent_identifier: string;
+  /**
+   * The unit's type, or `model`, `controller` or `file`.
+   */
+  parent_type: string;
+  content: string;
+  /**
+   * Code points divided by 3.5, rounded up.
+   */
+  token_count: number;
+  /**
+   * The SHA-256 of `content`, in hex.
+   */
+  content_hash: string;
+  /**
+   * `null` for a unit without one.
+   */
+  file_path: string | null;
+  /**
+   * The first and last line of each stretch of source that `content` came from.
+   */
+  ranges: number[][];
+  /**
+   * A short header to embed with the content: the path, the enclosing declarations and the signatures.
+   */
+  context: string;
+  /**
+   * A unit's own metadata. For a file, its `language` and the `symbols` that start in the chunk.
+   */
+  metadata: {
+    [k: string]: unknown;
+  };
+}
+
+export interface ChunkFileError {
+  file: string;
+  error: string;
+  code: ErrorCode;
+}
+
 export type CheckpointOutput =
   CheckpointSaved | CheckpointRestored | CheckpointList | CheckpointDeleted | CheckpointDiff;
 
@@ -540,6 +617,59 @@ export interface BatchSymbolsArgs {
    * The most symbols to return. Default: all.
    */
   limit?: number;
+}
+
+export interface ChunkArgs {
+  /**
+   * The file to cut.
+   */
+  file?: string;
+  /**
+   * Several files to cut.
+   */
+  files?: string[];
+  /**
+   * Cut every text file that `.gitignore` does not exclude.
+   */
+  workspace?: boolean;
+  /**
+   * Text to cut in place of what is on disk. The extension of `file` gives its language.
+   */
+  source?: string;
+  /**
+   * A unit of the codebase_index Ruby gem to cut.
+   */
+  unit?: ChunkUnit;
+  /**
+   * Source of at most this many tokens stays whole. Default: 200.
+   */
+  threshold?: number;
+  /**
+   * The most tokens in one chunk. Default: 512.
+   */
+  max_tokens?: number;
+}
+
+export interface ChunkUnit {
+  /**
+   * `model` and `controller` are cut into their sections, and any other type between its declarations.
+   */
+  type: string;
+  /**
+   * The parent of the chunks, such as `Admin::User`.
+   */
+  identifier: string;
+  /**
+   * Its extension gives the language. Without it, the source is Ruby.
+   */
+  file_path?: string;
+  source_code?: string;
+  /**
+   * Copied to each chunk.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  };
 }
 
 export interface CheckpointArgs {

@@ -15,6 +15,7 @@ exports.symbols = tool('symbols');
 /** @type {(args?: unknown, options?: import('./call.cjs').Options) => any} */
 exports.symbolsSync = (args, options) => callSync('symbols', args, options);
 exports.batchSymbols = tool('batch_symbols');
+exports.chunk = tool('chunk');
 exports.checkpoint = tool('checkpoint');
 exports.evaluate = tool('evaluate');
 exports.eval = exports.evaluate;

@@ -11,6 +11,7 @@ pub mod node;
 
 // Tools.
 pub mod checkpoint;
+pub mod chunk;
 pub mod eval;
 pub mod symbols;
 pub mod tools;

@@ -21,6 +21,7 @@ static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     vec![
         Definition::of::<crate::symbols::Symbols>().function("symbols").sync_function("symbolsSync"),
         Definition::of::<crate::symbols::BatchSymbols>().function("batchSymbols"),
+        Definition::of::<crate::chunk::ChunkTool>().function("chunk"),
         Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint"),
         Definition::of::<crate::eval::Evaluate>().function("evaluate"),
     ]

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,21 @@ impl Host {
     /// Reports that `done` items of `total` are finished.
     pub fn progress(&self, phase: &str, done: usize, total: Option<usize>) {
         self.link.progress(&Progress { phase, done, total, message: None });
+    }
+
+    /// Maps `items` in parallel and in order, with progress, until the call is aborted. It must run on the pool.
+    pub fn map<I: Send, T: Send>(&self, phase: &str, items: Vec<I>, work: impl Fn(I) -> T + Sync) -> Result<Vec<T>> {
+        let (total, done) = (items.len(), AtomicUsize::new(0));
+        let step = |item| {
+            self.cancel.check().ok()?;
+            let result = work(item);
+            self.progress(phase, done.fetch_add(1, Ordering::Relaxed) + 1, Some(total));
+            Some(result)
+        };
+        // Short runs keep one thread from being left with all the large items.
+        let results: Vec<Option<T>> = items.into_par_iter().with_max_len(4).map(step).collect();
+        self.cancel.check()?;
+        Ok(results.into_iter().flatten().collect())
     }
 
     /// Calls a function that the host passed, or one of those in `js/built-in.cjs`.

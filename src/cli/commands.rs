@@ -25,6 +25,14 @@ pub fn all() -> Result<Vec<Command>> {
         }
         .build_with(default_to_workspace)?,
         ToolCommand {
+            name: "chunk",
+            about: "Cut files into pieces for embedding; without files, the whole workspace",
+            tool: "chunk",
+            positionals: &["files"],
+            render: super::render::chunk,
+        }
+        .build_with(default_to_workspace)?,
+        ToolCommand {
             name: "checkpoint",
             about: "Save the working tree, see what changed since, and put it back",
             tool: "checkpoint",

@@ -5,9 +5,6 @@ mod file;
 mod list;
 mod types;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::call::{Code, Effect, Error, Host, Nothing, Result, Runs, Tool};
@@ -89,7 +86,7 @@ fn one_file(file: String, source: Option<String>, filter: &Filter, host: &Host) 
 
 fn batch(files: Vec<Value>, filter: &Filter, host: &Host) -> Result<Batch> {
     let workspace = Workspace::open(&host.cwd)?;
-    let mut results = each(files, host, |file| match file {
+    let mut results = host.map("reading", files, |file| match file {
         Value::String(file) => {
             let list = file::at_written_path(&workspace, &file, filter);
             BatchEntry::new(file, list.map(|list| filter.select(list)))
@@ -112,7 +109,7 @@ fn batch(files: Vec<Value>, filter: &Filter, host: &Host) -> Result<Batch> {
 fn workspace(filter: &Filter, host: &Host) -> Result<WorkspaceSymbols> {
     let paths = Workspace::open(&host.cwd)?.walk(&host.cancel)?;
     let sources = paths.into_iter().filter_map(|path| Some((Language::of(path.absolute())?, path))).collect();
-    let read = each(sources, host, |(language, path)| {
+    let read = host.map("reading", sources, |(language, path)| {
         (path.relative().to_owned(), file::on_disk(&path, language, filter).map(|list| filter.select(list)))
     })?;
     let (mut lists, mut errors): (Vec<(String, Selection)>, _) = (Vec::new(), Vec::new());
@@ -137,16 +134,4 @@ fn workspace(filter: &Filter, host: &Host) -> Result<WorkspaceSymbols> {
         truncated,
         errors,
     })
-}
-
-/// Maps `files` in parallel and in order, with progress, until the call is aborted.
-fn each<File: Send, T: Send>(files: Vec<File>, host: &Host, read: impl Fn(File) -> T + Sync) -> Result<Vec<T>> {
-    let (total, done) = (files.len(), AtomicUsize::new(0));
-    let step = |file| {
-        host.cancel.check()?;
-        let result = read(file);
-        host.progress("reading", done.fetch_add(1, Ordering::Relaxed) + 1, Some(total));
-        Ok(result)
-    };
-    files.into_par_iter().with_max_len(8).map(step).collect()
 }

@@ -1,12 +1,14 @@
 //! Results as text for a person, a file per tool. `console::style` drops colour off a terminal.
 
 mod checkpoint;
+mod chunk;
 mod eval;
 mod symbols;
 
 use serde_json::Value;
 
 pub use checkpoint::checkpoint;
+pub use chunk::chunk;
 pub use symbols::symbols;
 
 pub use eval::eval;

@@ -1,0 +1,171 @@
+//! The arguments of `chunk`, and the reading of the files that they name.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Chunk, Limits, Source, chunk};
+use crate::call::{Code, Effect, Error, Host, Nothing, Result, Runs, Tool, catch_panic};
+use crate::syntax::Language;
+use crate::workspace::{Workspace, WorkspacePath, text};
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "ChunkArgs")]
+pub struct Args {
+    /// The file to cut.
+    file: Option<String>,
+    /// Several files to cut.
+    files: Option<Vec<String>>,
+    /// Cut every text file that `.gitignore` does not exclude.
+    workspace: Option<bool>,
+    /// Text to cut in place of what is on disk. The extension of `file` gives its language.
+    source: Option<String>,
+    /// A unit of the codebase_index Ruby gem to cut.
+    unit: Option<Unit>,
+    /// Source of at most this many tokens stays whole. Default: 200.
+    threshold: Option<usize>,
+    /// The most tokens in one chunk. Default: 512.
+    max_tokens: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "ChunkUnit")]
+struct Unit {
+    /// `model` and `controller` are cut into their sections, and any other type between its declarations.
+    r#type: String,
+    /// The parent of the chunks, such as `Admin::User`.
+    identifier: String,
+    /// Its extension gives the language. Without it, the source is Ruby.
+    file_path: Option<String>,
+    source_code: Option<String>,
+    /// Copied to each chunk.
+    metadata: Option<Map<String, Value>>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "Chunks")]
+pub struct Output {
+    /// By file, and within a file in source order or by section.
+    chunks: Vec<Chunk>,
+    /// The files that could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    errors: Vec<FileError>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ChunkFileError")]
+struct FileError {
+    file: String,
+    error: String,
+    code: Code,
+}
+
+pub struct ChunkTool;
+
+impl Tool for ChunkTool {
+    const NAME: &'static str = "chunk";
+    const DESCRIPTION: &'static str = "Cut source files into pieces for embedding or review, along their syntax: \
+        between declarations, Rails models and controllers by section, and Markdown at its headings. Each piece has \
+        its lines, a token count and a hash that changes only when its content does. To learn what a file contains, \
+        call `symbols` instead.";
+    const EFFECT: Effect = Effect::ReadOnly;
+    const RUNS: Runs = Runs::OnPool;
+
+    type Args = Args;
+    type Settings = Nothing;
+    type Output = Output;
+    type Empty = Output;
+
+    fn run(args: Args, _: Nothing, host: &Host) -> Result<Output> {
+        let defaults = Limits::default();
+        let limits = Limits {
+            threshold: args.threshold.unwrap_or(defaults.threshold),
+            max_tokens: args.max_tokens.unwrap_or(defaults.max_tokens),
+        };
+        if limits.max_tokens == 0 {
+            return Err(Error::invalid_argument("invalid argument max_tokens: it must be at least 1"));
+        }
+        let chunks = match (args.unit, args.file.filter(|file| !file.is_empty()), args.files) {
+            _ if args.workspace == Some(true) => return workspace(limits, host),
+            (Some(unit), ..) => of_unit(unit, limits)?,
+            (_, Some(_), Some(files)) if !files.is_empty() => {
+                return Err(Error::invalid_argument("give either file or files, not both"));
+            }
+            (_, Some(file), _) => one_file(&file, args.source, limits, host)?,
+            (_, _, Some(files)) => return many_files(files, limits, host),
+            _ => {
+                return Err(Error::invalid_argument(
+                    "nothing to cut: give file, files, unit or workspace: true; source needs file too",
+                ));
+            }
+        };
+        Ok(Output { chunks, errors: Vec::new() })
+    }
+
+    fn empty(_: &Value) -> Output {
+        Output::default()
+    }
+}
+
+fn of_unit(unit: Unit, limits: Limits) -> Result<Vec<Chunk>> {
+    let text = text::given(unit.source_code.unwrap_or_default(), &unit.identifier)?;
+    let source = Source {
+        text: &text,
+        path: unit.file_path.as_deref().filter(|path| !path.is_empty()),
+        identifier: Some(&unit.identifier),
+        unit_type: Some(&unit.r#type),
+        metadata: Some(&unit.metadata.unwrap_or_default()),
+    };
+    Ok(chunk(source, limits).chunks)
+}
+
+fn one_file(file: &str, source: Option<String>, limits: Limits, host: &Host) -> Result<Vec<Chunk>> {
+    let chunks = match source {
+        Some(source) => text::given(source, file).map(|text| chunk(Source::file(file, &text), limits).chunks),
+        None => Workspace::open(&host.cwd)?.resolve(file).and_then(|path| on_disk(&path, limits)),
+    };
+    chunks.map_err(|error| error.clone().with("errors", serde_json::json!([FileError::new(file.to_owned(), error)])))
+}
+
+fn on_disk(path: &WorkspacePath, limits: Limits) -> Result<Vec<Chunk>> {
+    let text = text::with_line_feeds(text::read(path.absolute(), path)?);
+    catch_panic(|| Ok(chunk(Source::file(path.relative(), &text), limits).chunks))
+}
+
+fn many_files(files: Vec<String>, limits: Limits, host: &Host) -> Result<Output> {
+    let workspace = Workspace::open(&host.cwd)?;
+    let cut = |file: String| {
+        workspace.resolve(&file).and_then(|path| on_disk(&path, limits)).map_err(|error| FileError::new(file, error))
+    };
+    Ok(Output::gather(host.map("chunking", files, cut)?))
+}
+
+fn workspace(limits: Limits, host: &Host) -> Result<Output> {
+    let paths = Workspace::open(&host.cwd)?.walk(&host.cancel)?;
+    let cut = |path: WorkspacePath| match on_disk(&path, limits) {
+        // It was deleted after the walk, or it is one of the binary files that every project has.
+        Err(error) if error.code == Code::FileNotFound => Ok(Vec::new()),
+        Err(error) if error.code == Code::ParseError && Language::of(path.absolute()).is_none() => Ok(Vec::new()),
+        chunks => chunks.map_err(|error| FileError::new(path.relative().to_owned(), error)),
+    };
+    Ok(Output::gather(host.map("chunking", paths, cut)?))
+}
+
+impl FileError {
+    fn new(file: String, error: Error) -> Self {
+        FileError { file, error: error.message, code: error.code }
+    }
+}
+
+impl Output {
+    fn gather(files: Vec<Result<Vec<Chunk>, FileError>>) -> Self {
+        let mut output = Output::default();
+        for file in files {
+            match file {
+                Ok(chunks) => output.chunks.extend(chunks),
+                Err(error) => output.errors.push(error),
+            }
+        }
+        output
+    }
+}
