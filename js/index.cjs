@@ -3,7 +3,6 @@
 
 const { call, callSync, close } = require('./call.cjs');
 const { addon: metrics } = require('./addon.cjs');
-const { call, close } = require('./call.cjs');
 
 /**
  * @param {string} name
