@@ -23,6 +23,34 @@ export interface Failure {
 /** Aborts every call under way, and resolves when their child processes are gone. Later calls work as before. */
 export declare function close(): Promise<void>;
 
+// `eval` cannot be declared in strict JavaScript, but it can be imported under another name.
+export { evaluate as eval };
+
+/** What a retriever found, best first: identifiers, file paths or search results. */
+export type Retrieved = readonly (string | { identifier: string; file_path?: string; content?: string })[];
+
+/** What a host's `retriever` returns. The result of `search` is one. */
+export type RetrieverAnswer =
+  Retrieved | { results: Retrieved } | { retrieved: Retrieved; relevant_tokens?: number; total_tokens?: number };
+
+/** Hits in the first `k` (default 5), over `k`. 0 if either list is empty. */
+export declare function precisionAtK(retrieved: readonly string[], expected: readonly string[], k?: number): number;
+
+/** The share of expected units that were retrieved. 0 if none is expected. */
+export declare function recall(retrieved: readonly string[], expected: readonly string[]): number;
+
+/** 1 over the rank of the first hit, else 0. */
+export declare function mrr(retrieved: readonly string[], expected: readonly string[]): number;
+
+/** The share of required units that were retrieved. 1 if none is required. */
+export declare function contextCompleteness(retrieved: readonly string[], required: readonly string[]): number;
+
+/** Relevant tokens over all tokens, at most 1. 0 if there are none. */
+export declare function tokenEfficiency(relevantTokens: number, totalTokens: number): number;
+
+/** Normalised discounted cumulative gain of the first ten units, with binary gain. */
+export declare function ndcgAt10(retrieved: readonly string[], expected: readonly string[]): number;
+
 /** The second argument of `symbols`. */
 export type SymbolsOptions = CallOptions;
 
@@ -88,6 +116,16 @@ export type ChunkResult<Output = Chunks> =
 /** Cut source files into pieces for embedding or review, along their syntax: between declarations, Rails models and controllers by section, and Markdown at its headings. Each piece has its lines, a token count and a hash that changes only when its content does. To learn what a file contains, call `symbols` instead. */
 export declare function chunk(args?: ChunkArgs, options?: ChunkOptions): Promise<ChunkResult>;
 
+/** The second argument of `testRunner`. */
+export type TestRunnerOptions = CallOptions & TestRunnerSettings;
+
+/** What `testRunner` resolves with. */
+export type TestRunnerResult<Output = TestRun> =
+  (Output & { success: boolean; code?: undefined }) | (Failure & TestRun);
+
+/** Run the project's tests with its own framework (bun, vitest, jest, mocha, node:test, pytest, unittest, cargo, go-test, rspec, minitest, pester, maven, gradle, dotnet-test, ctest, swift-test, dart-test). After an edit, use scope "graph" with the files you changed, or scope "changed": it runs only the tests that can reach them. `success` is true only when a complete run had a passing test and no failure. Otherwise read `failures` for the file, line and message of each, and `error` for why. Fall back to the shell only when `framework` is "none". */
+export declare function testRunner(args?: TestRunnerArgs, options?: TestRunnerOptions): Promise<TestRunnerResult>;
+
 /** The second argument of `checkpoint`. */
 export type CheckpointOptions = CallOptions & CheckpointSettings;
 
@@ -123,6 +161,16 @@ export declare function checkpoint(
 /** Snapshots of the working tree that leave git's branch, index and history alone. Call save with a label such as "pre-refactor" before a risky change or one to several files. diff shows what changed since a checkpoint. restore puts the files back and removes those made since, all of them or only `paths`; use it when redoing is faster than repairing, and read its warnings. To undo a restore, restore the undoLabel that it returns. list shows the labels and delete drops one. Ignored files, commits and databases are not rolled back. */
 export declare function checkpoint(args: CheckpointArgs, options?: CheckpointOptions): Promise<CheckpointResult>;
 
+/** The second argument of `evaluate`. */
+export type EvaluateOptions = CallOptions & EvaluateSettings;
+
+/** What `evaluate` resolves with. */
+export type EvaluateResult<Output = Evaluation> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | (Failure & EvaluateEmpty);
+
+/** Measure how well code search finds known answers. Give queries with their expected units (identifiers or file paths), or set from_git to make them from the repository's history. Read aggregates first; results with a low ndcg_at_10 show what search misses. */
+export declare function evaluate(args?: EvaluateArgs, options?: EvaluateOptions): Promise<EvaluateResult>;
+
 /**
  * Why a call failed.
  */
@@ -145,6 +193,12 @@ export type ErrorCode =
   | 'not-a-repository'
   | 'git-failed'
   | 'host-function-failed'
+  | 'no-test-framework'
+  | 'tests-failed'
+  | 'no-tests-ran'
+  | 'incomplete-run'
+  | 'scope-exceeded'
+  | 'dry-run'
   | 'checkpoint-not-found'
   | 'duplicate-label'
   | 'store-damaged';
@@ -402,6 +456,171 @@ export interface ChunkFileError {
   code: ErrorCode;
 }
 
+/**
+ * Tests, as the framework counts them. An error outside a test is a failure, and not always a count.
+ */
+export interface TestRun {
+  outcome: TestOutcome;
+  /**
+   * Why the run is not green.
+   */
+  error?: string;
+  code?: ErrorCode;
+  /**
+   * A summary, followed by why the selection was widened or anything was left out.
+   */
+  message?: string;
+  /**
+   * `none` when none was found. With several packages, the first one's.
+   */
+  framework: TestFramework;
+  scope: TestScope;
+  total: number;
+  passed: number;
+  failed: number;
+  skipped: number;
+  /**
+   * The four counts again.
+   */
+  totals: TestTotals;
+  failures: TestFailure[];
+  /**
+   * The share of lines that ran, when `coverage` was asked for.
+   */
+  coveragePercent?: number;
+  /**
+   * With `coverage`: the lines of `files`, or of the changed files, that never ran.
+   */
+  uncovered?: FileCoverage[];
+  /**
+   * The test files, sorted and relative to the root.
+   */
+  selected: string[];
+  /**
+   * In a dry run: for each selected file, the files through which it reaches a change, from itself onwards.
+   */
+  chains?: {
+    [k: string]: string[];
+  };
+  /**
+   * The program and its arguments. With several packages, the first one's.
+   */
+  command: string[];
+  /**
+   * `command` as one string.
+   */
+  commandLine: string;
+  /**
+   * Each package's part, when there were several.
+   */
+  packages?: PackageRun[];
+  duration_ms: number;
+  timeout_ms: number;
+  testCases: TestCase[];
+  /**
+   * The head and tail of what the run printed.
+   */
+  rawOutput: string;
+}
+
+/**
+ * How a run ended: `pass`; `regression` (something failed); `skip` (no test ran); `error` (the run
+ * broke or cannot be trusted); `scope_exceeded` (more files than the host allows).
+ */
+export type TestOutcome = 'pass' | 'regression' | 'skip' | 'error' | 'scope_exceeded';
+
+export type TestFramework =
+  | 'bun'
+  | 'vitest'
+  | 'jest'
+  | 'mocha'
+  | 'node:test'
+  | 'pytest'
+  | 'unittest'
+  | 'cargo'
+  | 'go-test'
+  | 'rspec'
+  | 'minitest'
+  | 'pester'
+  | 'maven'
+  | 'gradle'
+  | 'dotnet-test'
+  | 'ctest'
+  | 'swift-test'
+  | 'dart-test'
+  | 'none';
+
+/**
+ * Which tests to run.
+ */
+export type TestScope = 'all' | 'convention' | 'graph' | 'changed' | 'impact';
+
+/**
+ * Tests, as the framework counts them. An error outside a test is a failure, and not always a count.
+ */
+export interface TestTotals {
+  total: number;
+  passed: number;
+  failed: number;
+  skipped: number;
+}
+
+/**
+ * A failed test, or an error in loading, compiling or a hook.
+ */
+export interface TestFailure {
+  name: string;
+  /**
+   * Relative to the root. Empty when the failure belongs to no file.
+   */
+  file: string;
+  line?: number;
+  /**
+   * With the assertion's diff, and without colours or the framework's own stack frames.
+   */
+  message: string;
+}
+
+/**
+ * The coverage of one file that the caller asked about.
+ */
+export interface FileCoverage {
+  file: string;
+  /**
+   * The share of its lines that ran.
+   */
+  percent: number;
+  /**
+   * The lines that never ran.
+   */
+  lines: number[];
+}
+
+/**
+ * One package's part of a run.
+ */
+export interface PackageRun {
+  /**
+   * Relative to the root.
+   */
+  directory: string;
+  framework: TestFramework;
+  command: string[];
+  outcome: TestOutcome;
+  totals: TestTotals;
+}
+
+export interface TestCase {
+  testFile: string;
+  testName: string;
+  result: 'pass' | 'fail' | 'skip';
+  /**
+   * Zero where the framework does not time its tests.
+   */
+  durationMs: number;
+  errorMessage?: string;
+}
+
 export type CheckpointOutput =
   CheckpointSaved | CheckpointRestored | CheckpointList | CheckpointDeleted | CheckpointDiff;
 
@@ -569,6 +788,274 @@ export interface CheckpointFailure {
   undoLabel?: string;
 }
 
+/**
+ * The scores of a retriever.
+ */
+export interface Evaluation {
+  k: number;
+  aggregates: EvalAggregates;
+  /**
+   * The same means for each baseline that was asked for.
+   */
+  baselines: {
+    [k: string]: EvalAggregates;
+  };
+  comparison?: EvalComparison;
+  /**
+   * Expected units that are not in the index, and anything else that makes the scores suspect.
+   */
+  warnings: string[];
+  /**
+   * One for each query, in order.
+   */
+  results: ScoredQuery[];
+  /**
+   * The query set that `from_git` made.
+   */
+  queries?: EvalQuery[];
+}
+
+/**
+ * The scores of a whole query set.
+ */
+export interface EvalAggregates {
+  total_queries: number;
+  mean_precision_at_k: number;
+  mean_recall: number;
+  mean_mrr: number;
+  mean_context_completeness: number;
+  mean_token_efficiency: number;
+  mean_ndcg_at_10: number;
+  /**
+   * `[low, high]`: the 95% interval of each mean, by a seeded bootstrap over the queries.
+   */
+  confidence_intervals: {
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    precision_at_k: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    recall: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    mrr: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    context_completeness: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    token_efficiency: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    ndcg_at_10: number[];
+  };
+  /**
+   * Over the queries that have each intent.
+   */
+  by_intent: {
+    [k: string]: EvalMeans;
+  };
+  /**
+   * Over the queries that have each tag.
+   */
+  by_tag: {
+    [k: string]: EvalMeans;
+  };
+}
+
+/**
+ * The mean of each metric over some queries; 0 over none.
+ */
+export interface EvalMeans {
+  total_queries: number;
+  mean_precision_at_k: number;
+  mean_recall: number;
+  mean_mrr: number;
+  mean_context_completeness: number;
+  mean_token_efficiency: number;
+  mean_ndcg_at_10: number;
+}
+
+/**
+ * This run against an earlier one, over the queries that both have.
+ */
+export interface EvalComparison {
+  before: EvalMeans;
+  after: EvalMeans;
+  /**
+   * The mean change of each metric.
+   */
+  differences: {
+    precision_at_k: number;
+    recall: number;
+    mrr: number;
+    context_completeness: number;
+    token_efficiency: number;
+    ndcg_at_10: number;
+  };
+  /**
+   * The 95% interval of each change. One that holds 0 may be chance.
+   */
+  confidence_intervals: {
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    precision_at_k: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    recall: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    mrr: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    context_completeness: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    token_efficiency: number[];
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    ndcg_at_10: number[];
+  };
+  /**
+   * The queries whose NDCG@10 changed, worst first.
+   */
+  changed: EvalChange[];
+}
+
+/**
+ * One query's NDCG@10 in two runs.
+ */
+export interface EvalChange {
+  query: string;
+  before: number;
+  after: number;
+}
+
+/**
+ * One query with its answer and scores.
+ */
+export interface ScoredQuery {
+  /**
+   * The text that is searched for.
+   */
+  query: string;
+  /**
+   * Identifiers or file paths that a good answer holds.
+   */
+  expected_units: string[];
+  /**
+   * The units that `context_completeness` asks for. By default, the expected ones.
+   */
+  required_units?: string[];
+  intent?: QueryIntent;
+  scope?: QueryScope;
+  /**
+   * Labels to group the means by.
+   */
+  tags?: string[];
+  /**
+   * An answer from elsewhere, best first. It is scored as it stands.
+   */
+  retrieved?: string[];
+  /**
+   * The tokens of that answer that belong to expected units.
+   */
+  relevant_tokens?: number;
+  /**
+   * All tokens of that answer.
+   */
+  total_tokens?: number;
+  /**
+   * Best first, each unit once.
+   */
+  retrieved_units: string[];
+  /**
+   * One value for each metric.
+   */
+  scores: {
+    precision_at_k: number;
+    recall: number;
+    mrr: number;
+    context_completeness: number;
+    token_efficiency: number;
+    ndcg_at_10: number;
+  };
+}
+
+/**
+ * What a query is after.
+ */
+export type QueryIntent = 'lookup' | 'trace' | 'explain' | 'compare';
+
+/**
+ * How much code a query is about.
+ */
+export type QueryScope = 'specific' | 'bounded' | 'broad';
+
+/**
+ * A question, and the code that answers it.
+ */
+export interface EvalQuery {
+  /**
+   * The text that is searched for.
+   */
+  query: string;
+  /**
+   * Identifiers or file paths that a good answer holds.
+   */
+  expected_units: string[];
+  /**
+   * The units that `context_completeness` asks for. By default, the expected ones.
+   */
+  required_units?: string[];
+  intent?: QueryIntent;
+  scope?: QueryScope;
+  /**
+   * Labels to group the means by.
+   */
+  tags?: string[];
+  /**
+   * An answer from elsewhere, best first. It is scored as it stands.
+   */
+  retrieved?: string[];
+  /**
+   * The tokens of that answer that belong to expected units.
+   */
+  relevant_tokens?: number;
+  /**
+   * All tokens of that answer.
+   */
+  total_tokens?: number;
+}
+
+export interface EvaluateEmpty {
+  results: ScoredQuery[];
+}
+
 export interface SymbolsArgs {
   /**
    * The file to outline, such as `src/auth/login.ts`.
@@ -672,6 +1159,66 @@ export interface ChunkUnit {
   };
 }
 
+export interface TestRunnerArgs {
+  /**
+   * `all`: the whole suite. `convention`: the tests named after `files`. `graph`: also every test
+   * that reaches `files` through imports. `changed`: the graph of what git sees as changed.
+   * `impact` is taken as `graph`.
+   */
+  scope?: TestScope & string;
+  /**
+   * Sources, tests or folders, as a list or one comma-separated string. Needed for `convention` and `graph`.
+   */
+  files?: string[] | string;
+  /**
+   * Measure line coverage, and list the uncovered lines of `files`.
+   */
+  coverage?: boolean;
+  /**
+   * Stop at the first failure.
+   */
+  bail?: boolean;
+  /**
+   * Time limit for the whole run, in milliseconds. Wins over `timeout_seconds`.
+   */
+  timeout_ms?: number;
+  /**
+   * Time limit for the whole run, in seconds. 120 by default.
+   */
+  timeout_seconds?: number;
+  /**
+   * A package or folder inside the project. Only the tests below it run.
+   */
+  working_directory?: string;
+  /**
+   * Use this framework instead of the detected one.
+   */
+  framework?: TestFramework;
+  /**
+   * Run only the tests whose name contains this text. It is not a pattern.
+   */
+  test_name?: string;
+  /**
+   * Only select: list the test files, each with the import chain that chose it.
+   */
+  dry_run?: boolean;
+}
+
+export interface TestRunnerSettings {
+  /**
+   * The time limit of a call that names none. 120,000 by default.
+   */
+  defaultTimeoutMs?: number;
+  /**
+   * A longer time limit is cut to this.
+   */
+  maxTimeoutMs?: number;
+  /**
+   * A selection of more test files ends as `scope_exceeded`, with nothing run. Scope `all` is not a selection.
+   */
+  maxTestFiles?: number;
+}
+
 export interface CheckpointArgs {
   /**
    * What to do.
@@ -704,4 +1251,34 @@ export interface CheckpointSettings {
    * Makes a save that retention never evicts.
    */
   pinned?: boolean;
+}
+
+export interface EvaluateArgs {
+  /**
+   * The queries, or the path of a JSON query set.
+   */
+  queries?: string | EvalQuery[];
+  /**
+   * How many results precision looks at. Default 5.
+   */
+  k?: number;
+  /**
+   * Simple retrievers to score on the same queries; true for all four.
+   */
+  baselines?: string[] | boolean;
+  /**
+   * Make the queries from the repository's commit subjects and the files that they changed.
+   */
+  from_git?: boolean;
+  /**
+   * The path of an earlier result, saved as JSON, to compare this one with.
+   */
+  compare?: string;
+}
+
+export interface EvaluateSettings {
+  /**
+   * Answers the queries that carry no `retrieved`, in place of our own search.
+   */
+  retriever?: (query: string, options: { k: number }) => RetrieverAnswer | Promise<RetrieverAnswer>;
 }

@@ -15,6 +15,7 @@ exports.symbols = tool('symbols');
 exports.symbolsSync = (args, options) => callSync('symbols', args, options);
 exports.batchSymbols = tool('batch_symbols');
 exports.chunk = tool('chunk');
+exports.testRunner = tool('test_runner');
 exports.checkpoint = tool('checkpoint');
 exports.evaluate = tool('evaluate');
 exports.eval = exports.evaluate;

@@ -5,6 +5,6 @@ import { createRequire } from 'node:module';
 /** @type {typeof import('./index.cjs')} */
 const api = createRequire(import.meta.url)('./index.cjs');
 
-export const { symbols, symbolsSync, batchSymbols, chunk, checkpoint, close } = api;
+export const { symbols, symbolsSync, batchSymbols, chunk, testRunner, checkpoint, close } = api;
 export const { evaluate, precisionAtK, recall, mrr, contextCompleteness, tokenEfficiency, ndcgAt10 } = api;
 export { evaluate as eval };

@@ -14,10 +14,12 @@ pub mod checkpoint;
 pub mod chunk;
 pub mod eval;
 pub mod symbols;
+pub mod test_runner;
 pub mod tools;
 
 // Foundations.
 pub mod call;
+pub mod imports;
 pub mod process;
 pub mod syntax;
 pub mod workspace;

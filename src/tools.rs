@@ -22,6 +22,7 @@ static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::of::<crate::symbols::Symbols>().function("symbols").sync_function("symbolsSync"),
         Definition::of::<crate::symbols::BatchSymbols>().function("batchSymbols"),
         Definition::of::<crate::chunk::ChunkTool>().function("chunk"),
+        Definition::of::<crate::test_runner::TestRunner>().function("testRunner"),
         Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint"),
         Definition::of::<crate::eval::Evaluate>().function("evaluate"),
     ]

@@ -40,6 +40,14 @@ pub enum Code {
     GitFailed,
     HostFunctionFailed,
 
+    // Test runs.
+    NoTestFramework,
+    TestsFailed,
+    NoTestsRan,
+    IncompleteRun,
+    ScopeExceeded,
+    DryRun,
+
     // Checkpoints.
     CheckpointNotFound,
     DuplicateLabel,

@@ -33,6 +33,18 @@ pub fn all() -> Result<Vec<Command>> {
         }
         .build_with(default_to_workspace)?,
         ToolCommand {
+            name: "test",
+            about: "Run the project's tests, or only those that FILES can reach",
+            tool: "test_runner",
+            positionals: &["files"],
+            render: super::render::test_run,
+        }
+        .build_with(|args| {
+            if args["scope"].is_null() && !args["files"].is_null() {
+                args["scope"] = "graph".into();
+            }
+        })?,
+        ToolCommand {
             name: "checkpoint",
             about: "Save the working tree, see what changed since, and put it back",
             tool: "checkpoint",

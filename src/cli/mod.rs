@@ -35,6 +35,8 @@ impl From<Code> for Exit {
     fn from(code: Code) -> Self {
         match code {
             Code::InvalidArgument => Self::Usage,
+            Code::TestsFailed | Code::NoTestsRan | Code::IncompleteRun => Self::CheckFailed,
+            Code::DryRun => Self::Success,
             Code::Aborted => Self::Interrupted,
             _ => Self::Failure,
         }
@@ -86,6 +88,13 @@ pub fn run(argv: &[String], launcher: &Value, mut host: Host) -> Result<Exit> {
     (command.run)(&Invocation { matches, host, launcher })
 }
 
+/// Whether a failed result still has findings to show.
+fn is_verdict(code: Code, result: &Value) -> bool {
+    matches!(Exit::from(code), Exit::Success | Exit::CheckFailed)
+        || !render::items(&result["testCases"]).is_empty()
+        || !render::items(&result["failures"]).is_empty()
+}
+
 /// Prints an error that ended the command.
 pub fn report(error: &Error) -> Exit {
     let _ = writeln!(std::io::stderr(), "{} {error}", console::style("error:").for_stderr().red().bold());
@@ -120,7 +129,7 @@ impl Invocation<'_> {
         let code = serde_json::from_value::<Code>(result["code"].clone()).ok();
         if self.wants_json() {
             print(&reply.json);
-        } else if let Some(code) = code {
+        } else if let Some(code) = code.filter(|code| !is_verdict(*code, &result)) {
             return Ok(report(&Error::new(code, render::text(&result["error"]))));
         } else {
             print(&render(&result));

@@ -5,6 +5,8 @@ mod excerpt;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod group;
+#[cfg(unix)]
+mod strays;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -54,6 +56,8 @@ pub struct Command {
     env: Vec<(OsString, Option<OsString>)>,
     cwd: PathBuf,
     timeout: Duration,
+    merges_output: bool,
+    ends_strays: bool,
     host: Host,
 }
 
@@ -71,6 +75,8 @@ impl Command {
             env: Vec::new(),
             cwd: host.cwd.clone(),
             timeout: Duration::from_secs(60),
+            merges_output: false,
+            ends_strays: false,
             host: host.clone(),
         }
     }
@@ -101,6 +107,21 @@ impl Command {
 
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Sends stderr down stdout's pipe, which keeps the two in the order in which they were written.
+    pub fn merging_output(self) -> Self {
+        Self { merges_output: true, ..self }
+    }
+
+    /// Also ends the descendants that left the group, as a detached child does.
+    pub fn ending_strays(self) -> Self {
+        Self { ends_strays: true, ..self }
+    }
+
+    /// The program and its arguments, for showing.
+    pub fn words(&self) -> Vec<String> {
+        std::iter::once(&self.program).chain(&self.args).map(|word| word.to_string_lossy().into_owned()).collect()
     }
 
     /// Runs the program to its end or its timeout. An abort, or an error from `watch`, ends it
@@ -165,8 +186,20 @@ impl Command {
                 None => command.env_remove(variable),
             };
         }
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Group::start(&mut command)
-            .map_err(|cause| Error::new(Code::Io, format!("cannot start {name} in {}: {cause}", self.cwd.display())))
+        let start = || {
+            let (stdout, stdout_end) = std::io::pipe()?;
+            let mut pipes = vec![(Stream::Stdout, stdout)];
+            let stderr_end = if self.merges_output {
+                stdout_end.try_clone()?
+            } else {
+                let (stderr, stderr_end) = std::io::pipe()?;
+                pipes.push((Stream::Stderr, stderr));
+                stderr_end
+            };
+            command.stdin(Stdio::null()).stdout(stdout_end).stderr(stderr_end);
+            // The command goes with this call, and with it our copies of the pipes' far ends.
+            Group::start(command, pipes, self.ends_strays)
+        };
+        start().map_err(|cause| Error::new(Code::Io, format!("cannot start {name} in {}: {cause}", self.cwd.display())))
     }
 }

@@ -1,8 +1,6 @@
 //! A child and its descendants as a Unix process group.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::OwnedFd;
+use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -12,6 +10,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use super::Stream;
+use super::strays::Mark;
 
 type Sink<'a> = &'a mut dyn FnMut(Stream, &[u8]);
 
@@ -33,21 +32,20 @@ pub fn kill_all() {
 pub struct Group {
     child: Child,
     leader: Pid,
-    pipes: Vec<(Stream, File)>,
+    mark: Option<Mark>,
+    pipes: Vec<(Stream, PipeReader)>,
     buffer: Vec<u8>,
     /// The wait once both pipes are closed. The exit normally follows at once, so it starts short.
     nap: Duration,
 }
 
 impl Group {
-    pub fn start(command: &mut Command) -> io::Result<Self> {
-        let mut child = command.process_group(0).spawn()?;
+    pub fn start(mut command: Command, pipes: Vec<(Stream, PipeReader)>, ends_strays: bool) -> io::Result<Self> {
+        let mark = ends_strays.then(|| Mark::put_on(&mut command));
+        let child = command.process_group(0).spawn()?;
         let leader = Pid::from_child(&child);
         live_groups().push(leader);
-        let stdout = child.stdout.take().map(|pipe| (Stream::Stdout, File::from(OwnedFd::from(pipe))));
-        let stderr = child.stderr.take().map(|pipe| (Stream::Stderr, File::from(OwnedFd::from(pipe))));
-        let pipes = stdout.into_iter().chain(stderr).collect();
-        Ok(Self { child, leader, pipes, buffer: vec![0; 64 << 10], nap: Duration::from_micros(50) })
+        Ok(Self { child, leader, mark, pipes, buffer: vec![0; 64 << 10], nap: Duration::from_micros(50) })
     }
 
     /// Waits up to `patience` for output, and says whether a pipe had anything to tell.
@@ -92,6 +90,9 @@ impl Group {
                 self.read(Duration::from_millis(5), sink);
             }
             let _ = kill_process_group(self.leader, Signal::KILL);
+        }
+        if let Some(mark) = &self.mark {
+            mark.kill_bearers(self.leader);
         }
         let start = Instant::now();
         while self.read(Duration::ZERO, sink) && start.elapsed() < MAX_DRAIN {}

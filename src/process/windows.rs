@@ -1,6 +1,6 @@
 //! A child and its descendants as a Windows job object. Closing the job ends them all.
 
-use std::io::{self, Read};
+use std::io::{self, PipeReader, Read};
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
@@ -25,14 +25,16 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn start(command: &mut Command) -> io::Result<Self> {
+    /// Nothing can leave a job, so there are no strays to look for.
+    pub fn start(mut command: Command, pipes: Vec<(Stream, PipeReader)>, _ends_strays: bool) -> io::Result<Self> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
-        let mut child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
+        let child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
         // This fails when the child has exited already, which is no fault.
         let _ = job.assign_process(child.as_raw_handle() as isize);
         let (sender, printed) = mpsc::sync_channel(16);
-        forward(Stream::Stdout, child.stdout.take(), sender.clone())?;
-        forward(Stream::Stderr, child.stderr.take(), sender)?;
+        for (stream, pipe) in pipes {
+            forward(stream, pipe, sender.clone())?;
+        }
         Ok(Self { child, job: Some(job), printed })
     }
 
@@ -61,12 +63,7 @@ impl Group {
 }
 
 /// Anonymous pipes cannot be polled, so each has a thread.
-fn forward(
-    stream: Stream,
-    pipe: Option<impl Read + Send + 'static>,
-    sender: SyncSender<(Stream, Vec<u8>)>,
-) -> io::Result<()> {
-    let Some(mut pipe) = pipe else { return Ok(()) };
+fn forward(stream: Stream, mut pipe: PipeReader, sender: SyncSender<(Stream, Vec<u8>)>) -> io::Result<()> {
     std::thread::Builder::new().name("swarm-pipe".into()).spawn(move || {
         let mut buffer = vec![0; 64 << 10];
         while let Ok(length @ 1..) = pipe.read(&mut buffer) {

@@ -4,12 +4,14 @@ mod checkpoint;
 mod chunk;
 mod eval;
 mod symbols;
+mod test_run;
 
 use serde_json::Value;
 
 pub use checkpoint::checkpoint;
 pub use chunk::chunk;
 pub use symbols::symbols;
+pub use test_run::test_run;
 
 pub use eval::eval;
 

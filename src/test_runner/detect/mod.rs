@@ -1,0 +1,156 @@
+//! Finds the project's suites, and gives each test file to one of them.
+
+mod markers;
+mod script;
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::framework::{Ecosystem, Framework};
+use super::project::Project;
+use super::suite::{Suite, owner_of};
+use crate::call::{Code, Error, Host, Result};
+use crate::imports::paths;
+
+pub use script::Script;
+
+/// Folders whose packages are not the project's own. They run only when a file in them is named.
+const AUXILIARY_FOLDERS: &str = "fixtures __fixtures__ fixture testdata test-fixtures examples example samples \
+    templates template vendor third_party third-party _deps site-packages";
+
+const LOOKED_FOR: &str = "Looked for a test script, a dependency, a config file or a lock file of bun, vitest, jest, \
+    mocha and node:test; pytest's configuration or test_*.py (pytest, unittest); Cargo.toml (cargo); go.mod (go-test); \
+    *_spec.rb (rspec); *_test.rb (minitest); *.Tests.ps1 (pester); pom.xml (maven); build.gradle (gradle); *.sln or \
+    *.csproj (dotnet-test); CMakeLists.txt (ctest); Package.swift (swift-test); pubspec.yaml (dart-test)";
+
+pub struct Search<'a> {
+    pub project: &'a Project,
+    pub host: &'a Host,
+    /// The working directory, relative to the root.
+    pub folder: &'a str,
+    pub framework: Option<Framework>,
+    /// The files that the caller named or git sees as changed.
+    pub touched: &'a [String],
+}
+
+impl Search<'_> {
+    /// At least one suite, outermost first. `notes` hears of those that are left out.
+    pub fn suites(&self, notes: &mut Vec<String>) -> Result<Vec<Suite>> {
+        let mut suites = self.declared(notes);
+        self.add_undeclared(&mut suites, notes);
+        if let Some(framework) = self.framework.filter(|framework| *framework != Framework::None) {
+            suites.retain(|suite| suite.framework == framework);
+            if !suites.iter().any(|suite| self.reaches(suite)) {
+                suites.push(Suite::new(self.project, framework, self.folder, Script::default()));
+            }
+        }
+        self.assign_tests(&mut suites);
+        // A package around the working directory matters only where no nearer one stands in for it.
+        let has_tests =
+            |suite: &Suite| !suite.tests.is_empty() || suite.config.finds_its_own_tests && !suite.is_partial;
+        suites.retain(|suite| self.reaches(suite));
+        if suites.iter().any(has_tests) {
+            suites.retain(|suite| has_tests(suite) || self.touched.iter().any(|file| suite.holds(file)));
+        }
+        suites.sort_by_key(|suite| !has_tests(suite));
+        if suites.is_empty() {
+            let place = self.project.absolute(self.folder);
+            let message = format!("No test framework detected in {}. {LOOKED_FOR}", place.display());
+            return Err(Error::new(Code::NoTestFramework, message));
+        }
+        Ok(suites)
+    }
+
+    fn reaches(&self, suite: &Suite) -> bool {
+        suite.holds(self.folder) || paths::inside(self.folder, &suite.folder).is_some()
+    }
+
+    /// The suites of the folders that hold a manifest.
+    fn declared(&self, notes: &mut Vec<String>) -> Vec<Suite> {
+        let manifests = self.project.files.iter().filter_map(|file| {
+            markers::ecosystem_of_manifest(paths::name(file)).map(|ecosystem| (paths::folder(file), ecosystem))
+        });
+        let mut suites = Vec::new();
+        let mut left_out = BTreeSet::new();
+        // A folder sorts before those inside it.
+        for (folder, ecosystem) in manifests.collect::<BTreeSet<_>>() {
+            match self.auxiliary_folder(folder) {
+                Some(auxiliary) => _ = left_out.insert(auxiliary),
+                None => suites.extend(markers::suites_in(self, folder, ecosystem, &suites)),
+            }
+        }
+        let examples: Vec<_> = left_out.into_iter().filter(|folder| folder.contains("ample")).collect();
+        if self.touched.is_empty() && !examples.is_empty() {
+            notes.push(format!("the packages in {} run only with working_directory", examples.join(", ")));
+        }
+        suites
+    }
+
+    fn auxiliary_folder<'f>(&self, folder: &'f str) -> Option<&'f str> {
+        let is_listed = |name| AUXILIARY_FOLDERS.split_ascii_whitespace().any(|listed| listed == name);
+        let auxiliary = std::iter::once(folder).chain(paths::folders_above(folder)).find(|above| {
+            let name = paths::name(above);
+            // Source trees such as `com/example` hold no manifests, so the name alone is enough.
+            is_listed(name)
+                || name.starts_with('.')
+                || *above != folder && matches!(name, "test" | "tests" | "__tests__")
+        })?;
+        let is_inside = |path: &str| path == folder || paths::inside(folder, path).is_some();
+        let is_entered = self.folder == auxiliary || paths::inside(auxiliary, self.folder).is_some();
+        // A changed fixture belongs to the tests that use it, and a changed example to its own.
+        let is_named = auxiliary.contains("ample") && self.touched.iter().any(|file| is_inside(file));
+        (!is_entered && !is_named).then_some(auxiliary)
+    }
+
+    /// Tests in a language that no manifest declares. They run when they are all there is, or are asked for.
+    fn add_undeclared(&self, suites: &mut Vec<Suite>, notes: &mut Vec<String>) {
+        let has_declared = suites.iter().any(|suite| self.reaches(suite));
+        for ecosystem in [Ecosystem::JavaScript, Ecosystem::Python, Ecosystem::Ruby, Ecosystem::PowerShell] {
+            if suites.iter().any(|suite| suite.ecosystem() == Some(ecosystem) && suite.holds(self.folder)) {
+                continue;
+            }
+            let is_stray = |file: &&String| Ecosystem::of(file) == Some(ecosystem) && owner_of(suites, file).is_none();
+            let is_own = |file: &&String| self.auxiliary_folder(paths::folder(file)).is_none() || !has_declared;
+            let strays: Vec<_> = self.project.below(self.folder).iter().filter(is_stray).filter(is_own).collect();
+            let frameworks = markers::frameworks_of_tests(self.project, ecosystem, &strays);
+            let is_wanted = !has_declared || self.touched.iter().any(|file| is_stray(&file));
+            // The working directory may be a mere folder of tests, with the code beside it.
+            let folder = if matches!(paths::name(self.folder), "test" | "tests" | "spec") {
+                paths::folder(self.folder)
+            } else {
+                self.folder
+            };
+            for framework in frameworks {
+                match is_wanted || suites.iter().all(|suite| !suite.holds(self.folder)) {
+                    true => suites.push(Suite::new(self.project, framework, folder, Script::default())),
+                    false if self.touched.is_empty() => {
+                        notes.push(format!(
+                            "{framework} tests that no manifest declares run only with framework \"{framework}\""
+                        ));
+                    }
+                    false => {}
+                }
+            }
+        }
+    }
+
+    fn assign_tests(&self, suites: &mut [Suite]) {
+        let assigned: Vec<_> = (suites.iter())
+            .map(|suite| {
+                let found = self.project.below(&suite.folder).par_iter().filter(|file| {
+                    Ecosystem::of(file) == suite.ecosystem() && suite.config.is_test(self.project, file)
+                });
+                let (own, others): (Vec<_>, Vec<_>) = found.cloned().partition(|file| {
+                    paths::inside(self.folder, file).is_some()
+                        && owner_of(suites, file).is_some_and(|owner| owner.folder == suite.folder)
+                });
+                let encloses_folder = suite.folder.len() < self.folder.len();
+                (own, encloses_folder || !others.is_empty())
+            })
+            .collect();
+        for (suite, (tests, is_partial)) in suites.iter_mut().zip(assigned) {
+            (suite.tests, suite.is_partial) = (tests, is_partial);
+        }
+    }
+}

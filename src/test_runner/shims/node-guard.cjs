@@ -1,0 +1,31 @@
+// Preloaded into each test file that `node --test` starts. Node counts a file that exits early
+// with code 0 as a pass, so only a file that ran out of work is reported as done.
+'use strict';
+
+const { isMainThread } = require('node:worker_threads');
+
+// What a test forks inherits both this flag and the runner's variable.
+const isTestFile = process.env.NODE_TEST_CONTEXT && process.env.SWARM_TEST_GUARD !== __dirname;
+
+if (isTestFile && isMainThread) {
+  process.env.SWARM_TEST_GUARD = __dirname;
+  const { describeError, emit } = require('./events.cjs');
+  const file = process.argv[1];
+  const exit = process.exit;
+  let cutShort = false;
+
+  emit('expect', { file });
+  process.exit = (code) => {
+    const call = new Error(`process.exit(${code ?? ''}) ended the file before its tests had finished`);
+    // `--test-force-exit` ends a finished file this way.
+    const caller = call.stack?.split('\n')[2] ?? '';
+    if (!caller.includes('node:internal/')) {
+      cutShort = true;
+      emit('error', { file, message: describeError(call) });
+    }
+    return exit.call(process, code);
+  };
+  process.on('exit', () => {
+    if (!cutShort) emit('done', { file });
+  });
+}
