@@ -70,3 +70,15 @@ export const bytesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .map((path) => lstatSync(join(folder, path)))
     .reduce((sum, stat) => sum + (stat.isFile() ? stat.size : 0), 0);
+
+/** Makes `calls` in another process. Gives nothing if that was killed before it had answered. */
+export async function inWorker(
+  cwd: string,
+  job: { calls: object[]; options?: object; killAfter?: number; user?: number },
+) {
+  const command = ['node', join(import.meta.dir, 'worker.mjs'), JSON.stringify(job)];
+  const child = Bun.spawn(command, { cwd, env: gitEnv, stdout: 'pipe', stderr: 'inherit' });
+  const [printed] = await Promise.all([child.stdout.text(), child.exited]);
+  if (!printed && child.signalCode === 'SIGKILL') return undefined;
+  return JSON.parse(printed) as { results: any[]; ms: number };
+}

@@ -1,7 +1,7 @@
 //! `checkpoint`: saves the working tree and puts it back, byte for byte, without touching the user's git.
 //!
 //! A scan (`scan`) puts the tree into the store (`store`). A save labels the scan. A restore scans
-//! too, compares that with the checkpoint (`restore::plan`), labels the scan as its undo point, and
+//! too, compares that with the checkpoint (`restore::planner`), labels the scan as its undo point, and
 //! only then changes files (`restore::apply`).
 
 mod count;

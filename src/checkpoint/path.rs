@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 
@@ -98,16 +97,12 @@ impl From<TreePath> for String {
 }
 
 /// Some paths, with everything below them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scope(BTreeSet<TreePath>);
 
 impl Scope {
     pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
         self.0.iter()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
     }
 
     pub fn insert(&mut self, path: TreePath) {
@@ -118,10 +113,9 @@ impl Scope {
         self.0.contains(path) || (!path.is_root() && self.covers(&path.parent()))
     }
 
-    /// Whether one of the paths lies below `folder`.
-    pub fn reaches_into(&self, folder: &TreePath) -> bool {
-        let mut after = self.0.range((Bound::Included(folder.join(b"")), Bound::Unbounded));
-        after.next().is_some_and(|path| path.is_within(folder))
+    /// Whether this covers `path`, or something in it.
+    pub fn touches(&self, path: &TreePath) -> bool {
+        self.covers(path) || self.0.range(path.join(b"")..).next().is_some_and(|next| next.is_within(path))
     }
 
     pub fn overlap(&self, other: &Self) -> Self {

@@ -9,7 +9,7 @@ use super::scan::{Snapshot, scan};
 use super::session::Session;
 use super::store::Store;
 use super::store::catalog::{Entry, Origin, Record};
-use super::store::folder::{FolderId, Node, Why};
+use super::store::folder::{Finder, FolderId, Node, Why};
 use super::{Settings, count, mirror};
 use crate::call::{Code, Error, Host, Result, pool};
 
@@ -72,7 +72,7 @@ fn changes(repository: &Repository<'_>, store: &Store, root: FolderId, origin: O
     let comparable =
         |entry: &&Entry| entry.record.scope.covers(here) && [Origin::Manual, origin].contains(&entry.record.origin);
     if let Some(Entry { record, .. }) = store.catalog.checkpoints.iter().rfind(comparable) {
-        let at_here = |root: FolderId| root.find(objects, here.names());
+        let at_here = |root| Finder::new(objects, root).find(here);
         // A damaged earlier checkpoint must not stop a new one.
         if let Ok(changed) = pool::install(|| count::between(objects, at_here(record.root)?, at_here(root)?)) {
             return Ok((changed, format!("\"{}\"", record.label)));

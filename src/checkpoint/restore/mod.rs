@@ -3,6 +3,8 @@
 mod apply;
 mod patch;
 mod plan;
+mod planner;
+mod probe;
 mod target;
 mod warnings;
 
@@ -150,7 +152,7 @@ fn prepare(
         // The scan goes first: it may give back what a damaged store has lost.
         let snapshot = scan(repository, store, capture)?;
         let target = Target::load(&source, chosen.as_ref(), repository, store, capture)?;
-        let (plan, undo) = pool::install(|| plan::plan(repository, capture, snapshot.root, &target))?;
+        let (plan, undo) = pool::install(|| planner::plan(repository, capture, snapshot.root, &target))?;
         let git = repository.state();
         let git_warnings = warnings::about_git(repository, &git, &target, &store.objects)?;
         let record = Record {

@@ -13,7 +13,7 @@ use crate::checkpoint::scan::capture::Capture;
 use crate::checkpoint::session::Session;
 use crate::checkpoint::store::Store;
 use crate::checkpoint::store::catalog::Record;
-use crate::checkpoint::store::folder::{Folder, FolderId, Node, Why};
+use crate::checkpoint::store::folder::{Finder, Folder, FolderId, Node, Why};
 use crate::checkpoint::store::id::Id;
 use crate::workspace::git;
 
@@ -72,14 +72,14 @@ impl Target {
             Source::UserCommit(sha) => (sha.clone(), import(sha, repository, store, capture)?, here.clone(), None),
         };
         let wanted = chosen.unwrap_or(&here);
-        if let Some(path) = wanted.paths().find(|path| !saved.covers(path) && !saved.reaches_into(path)) {
+        if let Some(path) = wanted.paths().find(|path| !saved.touches(path)) {
             let message = format!("the checkpoint covers only {saved}, and nothing in {path}");
             return Err(Error::invalid_argument(message));
         }
 
-        let mut unsaved = Vec::new();
+        let (mut unsaved, mut finder) = (Vec::new(), Finder::new(&store.objects, root));
         for path in chosen.iter().flat_map(|chosen| chosen.paths()) {
-            if matches!(root.find(&store.objects, path.names())?, None | Some(Node::Left(_))) {
+            if matches!(finder.find(path)?, None | Some(Node::Left(_))) {
                 let on_disk = repository.open_root()?.descend(&path.parent()).and_then(|dir| dir.stat(path.name()));
                 if on_disk.is_err() {
                     let message =

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use super::plan::{Caveat, Plan};
 use super::target::Target;
 use crate::call::Result;
-use crate::checkpoint::path::TreePath;
+use crate::checkpoint::path::{Scope, TreePath};
 use crate::checkpoint::report::some_of;
 use crate::checkpoint::repository::{GitState, Repository, answer, records};
-use crate::checkpoint::store::folder::{Folder, Node};
+use crate::checkpoint::store::folder::{Finder, Node};
 use crate::checkpoint::store::id::Id;
 use crate::checkpoint::store::objects::Objects;
 
 impl Caveat {
     /// Whether the path is not as the checkpoint has it.
     pub fn skips(self) -> bool {
-        !matches!(self, Self::NewRepository | Self::SpecialReplaced)
+        !matches!(self, Self::NewRepository | Self::LostRepository | Self::SpecialReplaced)
     }
 
     fn text(self) -> &'static str {
@@ -25,6 +25,7 @@ impl Caveat {
             Self::Blocked => "not restored, because something that must be kept is in the way",
             Self::ChangedMeanwhile => "left alone, because they changed during the restore",
             Self::NewRepository => "nothing is removed from a repository made since the checkpoint",
+            Self::LostRepository => "the .git of a nested repository is gone, and only its files are restored",
             Self::SpecialReplaced => "a FIFO, socket or device makes way, and an undo cannot bring it back",
         }
     }
@@ -38,8 +39,9 @@ pub fn about_files(plan: &Plan, target: &Target, here: &TreePath) -> Vec<String>
     let mut warnings: Vec<_> =
         groups.iter().map(|(caveat, paths)| format!("{}: {}", caveat.text(), some_of(paths))).collect();
 
-    let changed = || plan.changes.iter().map(|change| &change.path).chain(&plan.folders_to_remove);
-    let mut idle = target.unsaved.iter().filter(|path| !changed().any(|changed| changed.is_within(path))).peekable();
+    let changed = plan.changes.iter().map(|change| &change.path).chain(&plan.folders_to_remove);
+    let changed: Scope = if target.unsaved.is_empty() { Scope::default() } else { changed.cloned().collect() };
+    let mut idle = target.unsaved.iter().filter(|path| !changed.touches(path)).peekable();
     if idle.peek().is_some() {
         warnings.push(format!(
             "not in the checkpoint, and left alone: {}",
@@ -109,7 +111,7 @@ fn staged_otherwise(
     let output = git(&["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", &base, "--"])?;
 
     let mut staged = Vec::new();
-    let mut folders = BTreeMap::new();
+    let mut finder = Finder::new(objects, target.root);
     let mut records = records(&output);
     // Each change is `:MODE MODE ID ID STATUS`, then its path.
     while let (Some(change), Some(path)) = (records.next(), records.next()) {
@@ -117,12 +119,7 @@ fn staged_otherwise(
         if !target.scope.covers(&path) || path.is_reserved() {
             continue;
         }
-        let parent = path.parent();
-        if !folders.contains_key(&parent) {
-            folders.insert(parent.clone(), Folder::of(objects, target.root.find(objects, parent.names())?)?);
-        }
-        let saved = folders.get(&parent).and_then(|folder| folder.get(path.name())).and_then(Node::blob);
-        let is_as_saved = match saved {
+        let is_as_saved = match finder.find(&path)?.and_then(Node::blob) {
             Some(id) => change.split(|&byte| byte == b' ').nth(3).and_then(Id::from_hex) == Some(id),
             None => change.ends_with(b"D"),
         };

@@ -156,7 +156,11 @@ impl Catalog {
         }
         let mut text = REFS_HEADER.to_owned();
         refs.iter().try_for_each(|(name, id)| writeln!(text, "{id} {name}")).map_err(Error::internal)?;
-        write_atomically(&store.join(REFS), text.as_bytes())
+        let path = store.join(REFS);
+        if fs::read(&path).is_ok_and(|current| current == text.as_bytes()) {
+            return Ok(());
+        }
+        write_atomically(&path, text.as_bytes())
     }
 
     pub fn find(&self, label: &str) -> Option<&Entry> {

@@ -6,13 +6,14 @@
 //!
 //! Two folders with equal ids are equal throughout, so comparing them costs only what differs.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use serde::{Deserialize, Serialize};
 
 use super::id::{Id, Kind};
 use super::objects::{Batch, Objects};
 use crate::call::Result;
+use crate::checkpoint::path::TreePath;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FolderId {
@@ -169,10 +170,30 @@ impl Folder {
     }
 }
 
-impl FolderId {
-    /// What lies at the end of `names`, below this folder.
-    pub fn find<'a>(self, objects: &Objects, mut names: impl Iterator<Item = &'a [u8]>) -> Result<Option<Node>> {
-        names.try_fold(Some(Node::Folder(self)), |node, name| Ok(Folder::of(objects, node)?.get(name)))
+/// Looks paths up in a saved tree, reading each folder once.
+pub struct Finder<'a> {
+    objects: &'a Objects,
+    root: FolderId,
+    folders: BTreeMap<TreePath, Folder>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(objects: &'a Objects, root: FolderId) -> Self {
+        Self { objects, root, folders: BTreeMap::new() }
+    }
+
+    pub fn find(&mut self, path: &TreePath) -> Result<Option<Node>> {
+        let (mut node, mut parent) = (Some(Node::Folder(self.root)), TreePath::default());
+        for name in path.names() {
+            let Some(Node::Folder(id)) = node else { return Ok(None) };
+            let next = parent.join(name);
+            node = match self.folders.entry(parent) {
+                Entry::Occupied(known) => known.get().get(name),
+                Entry::Vacant(place) => place.insert(Folder::read(self.objects, id)?).get(name),
+            };
+            parent = next;
+        }
+        Ok(node)
     }
 }
 

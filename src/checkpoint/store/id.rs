@@ -46,7 +46,7 @@ impl Id {
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        git2::Oid::from_bytes(&self.0).map_err(|_| fmt::Error)?.fmt(f)
     }
 }
 

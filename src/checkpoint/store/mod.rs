@@ -73,6 +73,8 @@ impl Store {
             // On a full disk the store can still be read, and the next call checks it again.
             let _ = catalog.write(&path);
         }
+        // A call may have died between the catalog and the tags. A failure here shows at the next commit.
+        let _ = catalog.write_refs(&path);
         Ok(Self { path, catalog, objects, warnings, lock })
     }
 
@@ -109,7 +111,7 @@ impl Store {
     }
 
     /// Passes `result` on. If it found damage that no stamp gave away, the next call reads every pack.
-    pub fn heed<T>(&mut self, result: Result<T>) -> Result<T> {
+    pub fn heed<T>(&self, result: Result<T>) -> Result<T> {
         if result.as_ref().is_err_and(|error| error.code == Code::StoreDamaged) {
             distrust(&self.path);
         }

@@ -241,7 +241,11 @@ pub fn sync(path: &Path) -> io::Result<()> {
     if cfg!(windows) && path.is_dir() {
         return Ok(());
     }
-    File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()
+    match File::options().read(true).write(cfg!(windows)).open(path)?.sync_all() {
+        // Some network and shared folders cannot do it at all.
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        synced => synced,
+    }
 }
 
 /// Whether a pack or an index is there, and ends in the checksum of the rest.
