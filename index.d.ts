@@ -51,6 +51,16 @@ export declare function tokenEfficiency(relevantTokens: number, totalTokens: num
 /** Normalised discounted cumulative gain of the first ten units, with binary gain. */
 export declare function ndcgAt10(retrieved: readonly string[], expected: readonly string[]): number;
 
+/** The plugin that OpenCode loads: `server` in version 1, `setup` in version 2. */
+export interface OpenCodePlugin {
+  id: string;
+  server(input: any, options?: Record<string, unknown>): Promise<any>;
+  setup(context: any): Promise<any>;
+}
+
+declare const plugin: OpenCodePlugin;
+export default plugin;
+
 /** The second argument of `symbols`. */
 export type SymbolsOptions = CallOptions;
 
@@ -1205,6 +1215,10 @@ export interface TestRunnerArgs {
 }
 
 export interface TestRunnerSettings {
+  /**
+   * False refuses scope `all`.
+   */
+  allowFullSuite?: boolean;
   /**
    * The time limit of a call that names none. 120,000 by default.
    */

@@ -26,3 +26,4 @@ exports.contextCompleteness = metrics.contextCompleteness;
 exports.tokenEfficiency = metrics.tokenEfficiency;
 exports.ndcgAt10 = metrics.ndcgAt10;
 exports.close = close;
+exports.default = require('./opencode/plugin.cjs');

@@ -8,3 +8,4 @@ const api = createRequire(import.meta.url)('./index.cjs');
 export const { symbols, symbolsSync, batchSymbols, chunk, testRunner, checkpoint, close } = api;
 export const { evaluate, precisionAtK, recall, mrr, contextCompleteness, tokenEfficiency, ndcgAt10 } = api;
 export { evaluate as eval };
+export default api.default;

@@ -1,21 +1,48 @@
-// Builds the addon and puts it beside the package, where js/addon.cjs looks first.
-// Arguments go to `napi build`, as in `npm run build -- --target aarch64-apple-darwin`.
+// Builds the addon for this machine and puts it beside the package, where js/addon.cjs looks first.
+// It needs only Rust and a C compiler. The release workflow cross-builds with the napi CLI.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { copyFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { root } from './cache.mjs';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
-const napi = join(root, 'node_modules/@napi-rs/cli/dist/cli.js');
+/** This machine as napi-rs names it, such as `linux-x64-gnu`. */
+function platform() {
+  const machine = `${process.platform}-${process.arch}`;
+  if (process.platform === 'win32') return `${machine}-msvc`;
+  if (process.platform !== 'linux') return machine;
+  const { header } = /** @type {{ header: { glibcVersionRuntime?: string } }} */ (process.report.getReport());
+  return `${machine}-${header.glibcVersionRuntime ? 'gnu' : 'musl'}`;
+}
 
-// `napi build` writes an index.d.ts of its own, so it must not write into the root.
-const output = join(root, 'target', 'napi');
-mkdirSync(output, { recursive: true });
-const flags = ['--platform', '--release', '--no-js', '--output-dir', output, ...process.argv.slice(2)];
-// npm reads what `prepare` prints on stdout as part of `npm pack --json`.
-execFileSync(process.execPath, [napi, 'build', ...flags, '--', '--locked'], { cwd: root, stdio: ['ignore', 2, 2] });
+/** Builds the library, and gives its path. */
+function build() {
+  const args = ['build', '--release', '--locked', '--message-format=json-render-diagnostics'];
+  const printed = execFileSync('cargo', args, {
+    cwd: root,
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'inherit'],
+    maxBuffer: 1 << 28,
+  });
+  /** @type {{ target?: { name: string }, filenames?: string[] }[]} */
+  const messages = printed
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const files = messages.findLast((message) => message.target?.name === 'swarm_native')?.filenames;
+  const library = files?.find((file) => /\.(so|dylib|dll)$/.test(file));
+  if (!library) throw new Error('cargo built no library');
+  return library;
+}
 
-// A rename leaves alone the binary that a running process has mapped.
-for (const name of readdirSync(output).filter((file) => file.endsWith('.node'))) {
-  renameSync(join(output, name), join(root, name));
+try {
+  const binary = join(root, `swarm-native.${platform()}.node`);
+  // Writing in place would crash a process that has the old binary mapped.
+  copyFileSync(build(), `${binary}.new`);
+  renameSync(`${binary}.new`, binary);
+} catch (error) {
+  const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+  console.error(
+    `Cannot build @swarm/native: ${code === 'ENOENT' ? 'cargo is not on PATH; install Rust 1.95 or later' : message}`,
+  );
+  process.exit(1);
 }

@@ -19,14 +19,47 @@ pub const GUIDANCE: &str = "\
 
 static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     vec![
-        Definition::of::<crate::symbols::Symbols>().function("symbols").sync_function("symbolsSync"),
-        Definition::of::<crate::symbols::BatchSymbols>().function("batchSymbols"),
-        Definition::of::<crate::chunk::ChunkTool>().function("chunk"),
-        Definition::of::<crate::test_runner::TestRunner>().function("testRunner"),
-        Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint"),
-        Definition::of::<crate::eval::Evaluate>().function("evaluate"),
+        Definition::of::<crate::symbols::Symbols>()
+            .function("symbols")
+            .sync_function("symbolsSync")
+            .shortening(OUTLINES),
+        Definition::of::<crate::symbols::BatchSymbols>().function("batchSymbols").shortening(OUTLINES),
+        Definition::of::<crate::chunk::ChunkTool>().function("chunk").shortening(CHUNKS),
+        Definition::of::<crate::test_runner::TestRunner>().function("testRunner").shortening(TEST_RUN),
+        Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint").shortening(CHECKPOINT),
+        Definition::of::<crate::eval::Evaluate>().function("evaluate").shortening(SCORES),
     ]
 });
+
+const OUTLINES: Shortening = Shortening {
+    expendable: &["jsdoc"],
+    advice: "Pass `name` with part of a symbol's name, or ask for fewer files.",
+    ..Shortening::DEFAULT
+};
+
+const CHUNKS: Shortening = Shortening {
+    expendable: &["content_hash", "context"],
+    advice: "Ask for one file at a time, or read the file from the end of the last range shown.",
+    ..Shortening::DEFAULT
+};
+
+const TEST_RUN: Shortening = Shortening {
+    expendable: &["testCases", "command", "commandLine", "rawOutput", "chains", "selected"],
+    items_shown: 16,
+    advice: "The counts are complete. For the rest, run again with fewer `files` or with `test_name`.",
+};
+
+const CHECKPOINT: Shortening = Shortening {
+    expendable: &["patch"],
+    advice: "The action was carried out in full. For more of a diff, pass `paths`.",
+    ..Shortening::DEFAULT
+};
+
+const SCORES: Shortening = Shortening {
+    expendable: &["results"],
+    advice: "The aggregates cover every query. For each query's scores, pass fewer at a time.",
+    ..Shortening::DEFAULT
+};
 
 pub fn all() -> &'static [Definition] {
     &TOOLS

@@ -47,12 +47,22 @@ export function scriptedModel(script: Step[] | ((request: any) => Step | Promise
 function stream(step: Step, turn: number) {
   const says = typeof step === 'string';
   const call = says ? undefined : { name: step.tool, arguments: JSON.stringify(step.args) };
-  const delta = says ? { content: step } : { tool_calls: [{ index: 0, id: `call_${turn}`, type: 'function', function: call }] };
+  const delta = says
+    ? { content: step }
+    : { tool_calls: [{ index: 0, id: `call_${turn}`, type: 'function', function: call }] };
   const choices = [
     { index: 0, delta: { role: 'assistant', ...delta }, finish_reason: null },
     { index: 0, delta: {}, finish_reason: says ? 'stop' : 'tool_calls' },
   ];
-  const events = choices.map((choice) => JSON.stringify({ id: `reply_${turn}`, object: 'chat.completion.chunk', created: 1, model: 'scripted', choices: [choice] }));
+  const events = choices.map((choice) =>
+    JSON.stringify({
+      id: `reply_${turn}`,
+      object: 'chat.completion.chunk',
+      created: 1,
+      model: 'scripted',
+      choices: [choice],
+    }),
+  );
   const body = [...events, '[DONE]'].map((event) => `data: ${event}\n\n`).join('');
   return new Response(body, { headers: { 'content-type': 'text/event-stream' } });
 }
@@ -61,7 +71,9 @@ function stream(step: Step, turn: number) {
 export function opencodeEnv(baseURL: string, config: object) {
   const model = { name: 'Scripted', tool_call: true, limit: { context: 1_000_000, output: 10_000 } };
   const settings = {
-    provider: { mock: { npm: '@ai-sdk/openai-compatible', options: { baseURL, apiKey: 'none' }, models: { scripted: model } } },
+    provider: {
+      mock: { npm: '@ai-sdk/openai-compatible', options: { baseURL, apiKey: 'none' }, models: { scripted: model } },
+    },
     enabled_providers: ['mock'],
     model: 'mock/scripted',
     small_model: 'mock/scripted',
@@ -80,7 +92,12 @@ export function opencodeEnv(baseURL: string, config: object) {
   symlinkSync(join(installed, 'node_modules'), join(configFolder, 'node_modules'));
   mkdirSync(join(home, '.cache'));
   const inherited = Object.entries(gitEnv).filter(([name]) => !/^(XDG_|OPENCODE_|PWD$)/.test(name));
-  return { ...Object.fromEntries(inherited), HOME: home, OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_DEFAULT_PLUGINS: '1' };
+  return {
+    ...Object.fromEntries(inherited),
+    HOME: home,
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+  };
 }
 
 /** Runs a program to its end without blocking this process, where the model lives. */
@@ -114,7 +131,8 @@ export async function serveOpencode(cwd: string, env: object) {
     post,
     newSession: async (): Promise<string> => (await post('/session')).id,
     /** Resolves when the turn has ended. */
-    prompt: (session: string, text: string, more = {}) => post(`/session/${session}/message`, { parts: [{ type: 'text', text }], ...more }),
+    prompt: (session: string, text: string, more = {}) =>
+      post(`/session/${session}/message`, { parts: [{ type: 'text', text }], ...more }),
     async [Symbol.asyncDispose]() {
       server.kill();
       await server.exited;

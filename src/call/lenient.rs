@@ -1,8 +1,9 @@
 //! Reads arguments as models write them: `null` for absent, `"true"` for true, `"30"` for 30 and
 //! a lone value for a list of one. The type's own schema says what each field should be.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::{RecursiveTransform, Transform};
+use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
 
@@ -15,15 +16,39 @@ pub fn schema_of<T: JsonSchema>() -> Value {
         settings.meta_schema = None;
     });
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
-    schemars::transform::Transform::transform(&mut schemars::transform::RecursiveTransform(drop_null), &mut schema);
+    RecursiveTransform(drop_null).transform(&mut schema);
+    RecursiveTransform(make_plain).transform(&mut schema);
     schema.remove("title");
     schema.remove("description");
     schema.ensure_object().entry("properties").or_insert_with(|| Map::new().into());
     schema.to_value()
 }
 
+/// Leaves only what every model provider reads: no Rust number formats, and an enum with
+/// documented values as one `enum`, with their meanings in its description.
+fn make_plain(schema: &mut Schema) {
+    schema.remove("format");
+    let mut description = schema.get("description").and_then(Value::as_str).unwrap_or_default().to_owned();
+    let choices = schema.get("oneOf").and_then(Value::as_array);
+    if let Some(choices) = choices.filter(|choices| choices.iter().all(|choice| choice["type"] == "string")) {
+        let mut values = Vec::new();
+        for choice in choices {
+            values.extend(choice["enum"].as_array().cloned().unwrap_or_else(|| vec![choice["const"].clone()]));
+            if let (Some(value), Some(meaning)) = (choice["const"].as_str(), choice["description"].as_str()) {
+                description.push_str(&format!(" `{value}`: {meaning}"));
+            }
+        }
+        schema.remove("oneOf");
+        schema.insert("type".into(), "string".into());
+        schema.insert("enum".into(), values.into());
+    }
+    if !description.is_empty() {
+        schema.insert("description".into(), description.trim().replace('\n', " ").into());
+    }
+}
+
 /// Takes `null` out of the values that a schema allows.
-pub fn drop_null(schema: &mut schemars::Schema) {
+pub fn drop_null(schema: &mut Schema) {
     let Some(schema) = schema.as_object_mut() else { return };
     if schema.get("default") == Some(&Value::Null) {
         schema.shift_remove("default");

@@ -53,6 +53,7 @@ pub fn all() -> Result<Vec<Command>> {
         }
         .build()?,
         super::mcp::command(),
+        super::doctor::command(),
         super::eval::command()?,
     ])
 }

@@ -54,10 +54,8 @@ fn flag_name(field: &str) -> String {
 }
 
 fn help(schema: &Value) -> String {
-    let mut help = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
-    let plain = std::iter::once(schema).chain(choices(schema, "oneOf")).flat_map(|choice| choices(choice, "enum"));
-    let documented = choices(schema, "oneOf").map(|choice| &choice["const"]);
-    let values: Vec<&str> = plain.chain(documented).filter_map(Value::as_str).collect();
+    let mut help = schema["description"].as_str().unwrap_or_default().to_owned();
+    let values: Vec<&str> = choices(schema, "enum").filter_map(Value::as_str).collect();
     if !values.is_empty() {
         help.push_str(&format!(" [values: {}]", values.join(", ")));
     }

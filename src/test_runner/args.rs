@@ -66,6 +66,8 @@ pub struct Args {
 #[serde(default, rename_all = "camelCase")]
 #[schemars(rename = "TestRunnerSettings")]
 pub struct Settings {
+    /// False refuses scope `all`.
+    pub allow_full_suite: Option<bool>,
     /// The time limit of a call that names none. 120,000 by default.
     pub default_timeout_ms: Option<u64>,
     /// A longer time limit is cut to this.

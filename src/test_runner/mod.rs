@@ -84,6 +84,26 @@ pub fn run(args: &Args, settings: &Settings, host: &Host) -> Result<TestRun> {
     Ok(run)
 }
 
+/// A framework that a run would use.
+pub struct Detected {
+    pub framework: Framework,
+    /// The package's folder, relative to the root.
+    pub folder: String,
+    /// Worded to follow "because".
+    pub reason: &'static str,
+}
+
+/// The frameworks of the host's folder. Nothing is run.
+pub fn detect(host: &Host) -> Result<Vec<Detected>> {
+    let project = Project::open(host)?;
+    let search = Search { project: &project, host, folder: "", framework: None, touched: &[] };
+    let suites = pool::install(|| search.suites(&mut Vec::new()))?;
+    Ok(suites
+        .into_iter()
+        .map(|suite| Detected { framework: suite.framework, folder: suite.folder, reason: suite.reason })
+        .collect())
+}
+
 struct Call<'a> {
     args: &'a Args,
     settings: &'a Settings,
@@ -103,6 +123,12 @@ impl Call<'_> {
 
         let project = Project::open(host)?;
         let folder = working_folder(&project, args)?;
+        if scope == Scope::All && self.settings.allow_full_suite == Some(false) {
+            // A model does what an error says, so this one must not tell how to lift the limit.
+            return Err(Error::invalid_argument(
+                "scope \"all\" is blocked for agent use. Use scope \"convention\" or \"graph\" with the files that you changed.",
+            ));
+        }
         let written = args.written_files(|name| project.has(&folder, name) || project.has("", name));
         if written.is_empty() && matches!(scope, Scope::Convention | Scope::Graph) {
             return Err(Error::invalid_argument(

@@ -10,6 +10,8 @@ pub struct Suite {
     pub framework: Framework,
     /// The package's folder, relative to the root.
     pub folder: String,
+    /// The sign that told the framework, worded to follow "because".
+    pub reason: &'static str,
     /// How the package's `test` script calls the framework.
     pub script: Script,
     pub config: Config,
@@ -20,9 +22,9 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn new(project: &Project, framework: Framework, folder: &str, script: Script) -> Self {
+    pub fn new(project: &Project, framework: Framework, folder: &str, script: Script, reason: &'static str) -> Self {
         let config = config::read(project, framework, folder, &script);
-        Self { framework, folder: folder.to_owned(), script, config, tests: Vec::new(), is_partial: false }
+        Self { framework, folder: folder.to_owned(), reason, script, config, tests: Vec::new(), is_partial: false }
     }
 
     pub fn ecosystem(&self) -> Option<Ecosystem> {

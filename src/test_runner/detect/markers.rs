@@ -13,6 +13,8 @@ use crate::test_runner::suite::Suite;
 /// Enough test files to tell their framework by.
 const SAMPLED_FILES: usize = 20;
 
+pub const WRITTEN_FOR_IT: &str = "the test files are written for it";
+
 pub fn ecosystem_of_manifest(name: &str) -> Option<Ecosystem> {
     Some(match name {
         "package.json" | "bunfig.toml" | "bun.lock" | "bun.lockb" => Ecosystem::JavaScript,
@@ -67,7 +69,25 @@ pub fn suites_in(search: &Search<'_>, folder: &str, ecosystem: Ecosystem, known:
         Ecosystem::DotNet => vec![Framework::DotnetTest],
         Ecosystem::C => vec![Framework::Ctest],
     };
-    frameworks.into_iter().map(|framework| Suite::new(project, framework, folder, Script::default())).collect()
+    let suite = |framework| Suite::new(project, framework, folder, Script::default(), reason_for(framework));
+    frameworks.into_iter().map(suite).collect()
+}
+
+fn reason_for(framework: Framework) -> &'static str {
+    match framework {
+        Framework::Pytest => "the project configures it, depends on it or has tests that need it",
+        Framework::Rspec => "there is a .rspec or a *_spec.rb",
+        Framework::Cargo => "there is a Cargo.toml",
+        Framework::GoTest => "there is a go.mod",
+        Framework::Pester => "there is a Pester configuration",
+        Framework::Maven => "there is a pom.xml",
+        Framework::Gradle => "there is a Gradle build file",
+        Framework::DotnetTest => "there is a solution or project file",
+        Framework::Ctest => "there is a CMake project",
+        Framework::SwiftTest => "there is a Package.swift",
+        Framework::DartTest => "there is a pubspec.yaml",
+        _ => WRITTEN_FOR_IT,
+    }
 }
 
 /// The `test` script first, then config files and dependencies, and lock files last.
@@ -76,6 +96,7 @@ fn javascript(search: &Search<'_>, folder: &str, outer: Option<&Suite>, sources:
     let manifest = project.json(folder, "package.json");
     let exists = |name: &str| project.has(folder, name);
     let mut calls = Reader { scripts: &manifest["scripts"], env: &search.host.env, exists: &exists }.calls();
+    let mut reason = "the test script in package.json runs it";
     if calls.is_empty() {
         let packaged = [Framework::Vitest, Framework::Jest, Framework::Mocha];
         let configured = packaged.into_iter().find(|&framework| {
@@ -90,16 +111,23 @@ fn javascript(search: &Search<'_>, folder: &str, outer: Option<&Suite>, sources:
         let by_weaker_signs = || {
             let has_bun_file = ["bunfig.toml", "bun.lock", "bun.lockb"].into_iter().any(exists);
             let imported = frameworks_of_tests(project, Ecosystem::JavaScript, sources).pop();
-            imported.or(has_bun_file.then_some(Framework::Bun))
+            let by_bun_file = has_bun_file.then_some((Framework::Bun, "there is a bunfig.toml or a bun lock file"));
+            imported.zip(Some(WRITTEN_FOR_IT)).or(by_bun_file)
         };
-        let framework = configured.or_else(by_dependency).or_else(|| outer.is_none().then(by_weaker_signs).flatten());
-        calls.extend(framework.map(|framework| (framework, Script::default())));
+        let found = configured
+            .zip(Some("the package has a configuration for it"))
+            .or_else(|| by_dependency().zip(Some("package.json depends on it")))
+            .or_else(|| outer.is_none().then(by_weaker_signs).flatten());
+        if let Some((framework, sign)) = found {
+            calls.push((framework, Script::default()));
+            reason = sign;
+        }
     }
     // A root that lists its projects runs them itself, with the settings that they share.
     calls.retain(|(framework, _)| {
         !outer.is_some_and(|outer| outer.framework == *framework && outer.config.runs_project(folder))
     });
-    calls.into_iter().map(|(framework, script)| Suite::new(project, framework, folder, script)).collect()
+    calls.into_iter().map(|(framework, script)| Suite::new(project, framework, folder, script, reason)).collect()
 }
 
 fn python(project: &Project, folder: &str, outer: Option<&Suite>, sources: &[&String]) -> Vec<Framework> {

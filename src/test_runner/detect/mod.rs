@@ -42,7 +42,7 @@ impl Search<'_> {
         if let Some(framework) = self.framework.filter(|framework| *framework != Framework::None) {
             suites.retain(|suite| suite.framework == framework);
             if !suites.iter().any(|suite| self.reaches(suite)) {
-                suites.push(Suite::new(self.project, framework, self.folder, Script::default()));
+                suites.push(Suite::new(self.project, framework, self.folder, Script::default(), "the caller named it"));
             }
         }
         self.assign_tests(&mut suites);
@@ -123,7 +123,13 @@ impl Search<'_> {
             };
             for framework in frameworks {
                 match is_wanted || suites.iter().all(|suite| !suite.holds(self.folder)) {
-                    true => suites.push(Suite::new(self.project, framework, folder, Script::default())),
+                    true => suites.push(Suite::new(
+                        self.project,
+                        framework,
+                        folder,
+                        Script::default(),
+                        markers::WRITTEN_FOR_IT,
+                    )),
                     false if self.touched.is_empty() => {
                         notes.push(format!(
                             "{framework} tests that no manifest declares run only with framework \"{framework}\""

@@ -1,0 +1,31 @@
+// `@swarm/native/opencode`: the tool definitions under the limits of the opencode-swarm plugin.
+'use strict';
+
+const { createTools } = require('./tools.cjs');
+
+/**
+ * @param {import('../../types/opencode.js').Policy} [changes]
+ * @returns {import('../../types/opencode.js').Policy}
+ */
+function swarmPolicy(changes) {
+  return {
+    get allowFullSuite() {
+      return Boolean(process.env.SWARM_ALLOW_FULL_SUITE);
+    },
+    defaultTimeoutMs: 60_000,
+    maxTimeoutMs: 300_000,
+    maxTestFiles: 50,
+    ...changes,
+  };
+}
+
+const tools = createTools(swarmPolicy());
+
+exports.createTools = createTools;
+exports.swarmPolicy = swarmPolicy;
+exports.symbols = tools.symbols;
+exports.batch_symbols = tools.batch_symbols;
+exports.chunk = tools.chunk;
+exports.test_runner = tools.test_runner;
+exports.checkpoint = tools.checkpoint;
+exports.evaluate = tools.evaluate;

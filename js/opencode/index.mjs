@@ -1,0 +1,11 @@
+// `@swarm/native/opencode` as an ES module.
+export {
+  batch_symbols,
+  checkpoint,
+  chunk,
+  createTools,
+  evaluate,
+  swarmPolicy,
+  symbols,
+  test_runner,
+} from './index.cjs';

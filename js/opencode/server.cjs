@@ -1,0 +1,51 @@
+// The plugin's hooks for OpenCode 1.
+'use strict';
+
+const { addon } = require('../addon.cjs');
+const { autoCheckpoints } = require('./auto-checkpoint.cjs');
+const { createTools } = require('./tools.cjs');
+
+/** @import { Plugin, ToolDefinition } from '@opencode-ai/plugin' with { 'resolution-mode': 'import' } */
+
+/**
+ * A restore rewrites files, so an agent that may not edit, such as `plan`, may not restore either.
+ * @param {ToolDefinition} checkpoint
+ * @returns {ToolDefinition}
+ */
+function askingToRestore(checkpoint) {
+  return {
+    ...checkpoint,
+    async execute(args, context) {
+      if (args?.action === 'restore') {
+        await context.ask?.({
+          permission: 'edit',
+          patterns: ['*'],
+          always: ['*'],
+          metadata: { checkpoint: args.label },
+        });
+      }
+      return checkpoint.execute(args, context);
+    },
+  };
+}
+
+/** @type {Plugin} */
+async function server({ client, directory }, options) {
+  const tools = createTools();
+  const turns = autoCheckpoints(
+    directory,
+    options,
+    async (id) => (await client.session.get({ path: { id } })).data?.parentID,
+  );
+  return {
+    tool: { ...tools, checkpoint: askingToRestore(tools.checkpoint) },
+    'experimental.chat.system.transform': async (_, { system }) => void system.push(addon.guidance()),
+    'tool.execute.before': ({ tool, sessionID }, { args }) => turns.beforeTool(sessionID, tool, args),
+    async event({ event }) {
+      if (event.type === 'session.idle') await turns.end(event.properties.sessionID);
+    },
+    dispose: turns.endAll,
+  };
+}
+
+module.exports = { server };

@@ -1,0 +1,45 @@
+// The plugin's registrations for OpenCode 2.
+'use strict';
+
+const { addon } = require('../addon.cjs');
+const { autoCheckpoints } = require('./auto-checkpoint.cjs');
+const { NAMES, describe, execute } = require('./tools.cjs');
+
+/**
+ * What we use of `Plugin.Context` in `@opencode/plugin`.
+ * @typedef {object} Context
+ * @property {{ directory: string }} location
+ * @property {Record<string, unknown>} options
+ * @property {{ transform: (edit: (tools: { add: (tool: object) => void }) => void) => Promise<unknown>, hook: Hook }} [tool]
+ * @property {{ get: (query: { sessionID: string }) => Promise<{ parentID?: string }>, hook: Hook }} session
+ */
+
+/** @typedef {(name: string, callback: (event: any) => unknown) => Promise<unknown>} Hook */
+
+/**
+ * @param {Context} context
+ * @returns {Promise<(() => Promise<void>) | undefined>} what to call when the plugin is unloaded
+ */
+async function setup({ location, options, tool, session }) {
+  // Late versions of OpenCode 1 may call this too, without tools. `server` serves them.
+  if (!tool) return undefined;
+  const { directory } = location;
+  const turns = autoCheckpoints(directory, options, async (sessionID) => (await session.get({ sessionID })).parentID);
+
+  await tool.transform((tools) => {
+    for (const { name, description, inputSchema } of NAMES.map(describe)) {
+      /** @type {(args: unknown, context: { signal: AbortSignal }) => Promise<{ content: string }>} */
+      const run = async (args, { signal }) => ({
+        content: await execute(name, args, { directory, abort: signal }, {}),
+      });
+      // In code mode the model could reach the tool only by writing a script.
+      tools.add({ name, description, input: inputSchema, options: { codemode: false }, execute: run });
+    }
+  });
+  await session.hook('context', ({ system }) => void system.push({ type: 'text', text: addon.guidance() }));
+  await tool.hook('execute.before', (call) => turns.beforeTool(call.sessionID, call.tool, call.input));
+  await session.hook('experimental.idle', ({ sessionID }) => turns.end(sessionID));
+  return turns.endAll;
+}
+
+module.exports = { setup };

@@ -1,0 +1,41 @@
+// The types of `@swarm/native/opencode`.
+import type { ToolDefinition } from '@opencode-ai/plugin' with { 'resolution-mode': 'import' };
+import type {
+  CheckpointOptions,
+  SearchOptions,
+  TestRunnerArgs,
+  TestRunnerOptions,
+  TestRunnerResult,
+} from '../index.js';
+
+/** A host's limits and settings, for every call that its model makes. They are read on each call. */
+export interface Policy extends Omit<TestRunnerOptions & CheckpointOptions & SearchOptions, 'cwd' | 'signal'> {
+  /** A longer result is shortened to this many bytes, as valid JSON. 16,000 by default. */
+  maxResultBytes?: number;
+  /** Gets each test run whole, before it is shortened for the model. What it throws is ignored. */
+  onTestRun?: (result: TestRunnerResult, args: TestRunnerArgs, directory: string) => unknown;
+}
+
+/** Each `execute` resolves with JSON text, works in `context.directory` and obeys `context.abort`. */
+export type Tools = Record<
+  'symbols' | 'batch_symbols' | 'chunk' | 'search' | 'index' | 'test_runner' | 'checkpoint' | 'evaluate',
+  ToolDefinition
+>;
+
+/** The tool definitions under a host's own policy. With none, only the size of a result is limited. */
+export declare function createTools(policy?: Policy): Tools;
+
+/**
+ * The policy of the plain exports, with `changes`: the whole suite only when `SWARM_ALLOW_FULL_SUITE` is set, a timeout
+ * of 60 s by default and 300 s at most, and at most 50 test files.
+ */
+export declare function swarmPolicy(changes?: Policy): Policy;
+
+export declare const symbols: ToolDefinition;
+export declare const batch_symbols: ToolDefinition;
+export declare const chunk: ToolDefinition;
+export declare const search: ToolDefinition;
+export declare const index: ToolDefinition;
+export declare const test_runner: ToolDefinition;
+export declare const checkpoint: ToolDefinition;
+export declare const evaluate: ToolDefinition;
