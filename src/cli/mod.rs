@@ -10,14 +10,12 @@ pub mod render;
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use serde_json::Value;
 
 use crate::call::{Code, Error, Host, Result};
 use crate::tools::{Definition, Reply};
-use progress::Bar;
 
 const EXIT_CODES: &str = "Exit codes: 0 success; 1 a check failed (failing tests, a score under --min); \
     2 wrong usage; 3 the work could not be done; 130 interrupted.";
@@ -114,10 +112,7 @@ impl Invocation<'_> {
 
     /// Runs `work` with a host whose progress shows as a bar.
     pub fn with_progress<T>(&self, work: impl FnOnce(&Host) -> T) -> T {
-        let bar = Arc::new(Bar::new(Arc::clone(&self.host.link)));
-        let outcome = work(&Host { link: bar.clone(), ..self.host.clone() });
-        bar.clear();
-        outcome
+        progress::shown(&self.host, work)
     }
 
     pub fn call(&self, tool: &Definition, args: Value, settings: Value) -> Result<Reply> {
