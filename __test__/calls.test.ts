@@ -16,7 +16,6 @@ test('arguments are read as models write them', async () => {
   ]);
   expect(await symbols({ workspace: 'true', limit: '1', invented: 1 }, { cwd })).toMatchObject({ totalSymbols: 1 });
   expect(await symbols({ files: '["a.ts"]' }, { cwd })).toMatchObject({ successCount: 1 });
-  expect(await symbols({ files: 'a.ts' }, { cwd })).toMatchObject({ successCount: 1 });
 });
 
 test('half of a surrogate pair does not spoil a call', async () => {
@@ -24,14 +23,19 @@ test('half of a surrogate pair does not spoil a call', async () => {
 });
 
 test.each([
-  ['a wrong type', { file: 'a.ts', exported_only: 'maybe' }, { cwd }, /exported_only.*boolean/],
+  [
+    'a wrong type',
+    { file: 'a.ts', exported_only: 'maybe' },
+    { cwd },
+    /exported_only must be a boolean; got string "maybe"/,
+  ],
   ['a string for the arguments', 'a.ts', { cwd }, /must be an object, not string/],
   ['a circular value', circular, { cwd }, /cycl|circular/i],
   ['a BigInt', { limit: 1n }, { cwd }, /BigInt/],
   ['endless nesting', JSON.parse(`${'['.repeat(500)}${']'.repeat(500)}`), { cwd }, /recursion limit/],
   ['a string for the options', { file: 'a.ts' }, cwd, /options must be an object/],
   ['a number for cwd', { file: 'a.ts' }, { cwd: 1 }, /cwd must be a string/],
-  ['a missing cwd', { file: 'a.ts' }, { cwd: `${cwd}/gone` }, /gone as the working directory/],
+  ['a missing cwd', { file: 'a.ts' }, { cwd: `${cwd}/gone` }, /Invalid working directory .*gone/],
   ['a signal that is none', { file: 'a.ts' }, { cwd, signal: {} }, /AbortSignal/],
 ])('%s is answered, not thrown', async (_, args, options, error) => {
   const failure = { success: false, code: 'invalid-argument', error: expect.stringMatching(error), symbols: [] };

@@ -4,8 +4,8 @@
 // Usage: npm run test:plugin -- CHECKOUT [PART_OF_A_FILE_NAME]
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { root } from '../cache.mjs';
+import { delimiter, join } from 'node:path';
+import { npmPackages, root } from '../cache.mjs';
 import { scratchCopy } from './scratch-copy.mjs';
 
 /** The files with tests that reach a tool through `execute` and mock nothing that it uses. */
@@ -17,7 +17,8 @@ const TEST_FILES = [
   'tests/adversarial/checkpoint-adversarial.test.ts',
   'tests/unit/tools/test-runner.test.ts',
   'tests/unit/tools/test-runner-bail.test.ts',
-  'src/tools/test-runner.security-adversarial.test.ts',
+  'tests/unit/tools/test-runner-adversarial.test.ts',
+  'tests/unit/tools/test-runner-scope-cap.test.ts',
   'tests/unit/tools/symbols.test.ts',
   'tests/unit/tools/symbols.security.test.ts',
   'tests/unit/tools/symbols-workspace.test.ts',
@@ -60,7 +61,9 @@ function replaceExecute(cwd) {
  */
 function runFile(cwd, file) {
   writeFileSync(join(cwd, 'reached.txt'), '');
-  const env = { ...process.env, CI: 'true', NO_COLOR: '1', AGENT: '0', CLAUDECODE: '0' };
+  // The plugin downloads vitest when a test needs it, which we never do.
+  const PATH = join(npmPackages('vitest@3.2.4'), 'node_modules/.bin') + delimiter + process.env.PATH;
+  const env = { ...process.env, PATH, CI: 'true', NO_COLOR: '1', AGENT: '0', CLAUDECODE: '0' };
   const args = ['test', '--timeout', '120000', '--preload', './reached.js', `./${file}`];
   const { stderr } = spawnSync(join(root, 'node_modules/.bin/bun'), args, { cwd, env, encoding: 'utf8' });
   const reached = readFileSync(join(cwd, 'reached.txt'), 'utf8').split('\n').slice(0, -1);

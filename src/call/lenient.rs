@@ -1,5 +1,5 @@
 //! Reads arguments as models write them: `null` for absent, `"true"` for true, `"30"` for 30 and
-//! a lone value for a list of one. The type's own schema says what each field should be.
+//! JSON text for a list. The type's own schema says what each field should be.
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
@@ -89,10 +89,26 @@ pub fn parse<T: DeserializeOwned>(value: &mut Value, schema: &Value, what: &str)
         // Serde quotes the value, which can be of any size.
         let cause = shorten(&error.inner().to_string());
         Error::invalid_argument(match error.path().iter().next() {
-            Some(_) => format!("invalid {what} {}: {cause}", error.path()),
-            None => format!("invalid {what}s: {cause}"),
+            Some(_) => format!("Invalid {what}s: {}", explain(&error.path().to_string(), &cause)),
+            None => format!("Invalid {what}s: {cause}"),
         })
     })
+}
+
+/// Serde's complaint about `field`, in the words of JSON instead of Rust.
+fn explain(field: &str, cause: &str) -> String {
+    let mismatch = cause.strip_prefix("invalid type: ").or_else(|| cause.strip_prefix("invalid value: "));
+    let Some((found, expected)) = mismatch.and_then(|mismatch| mismatch.rsplit_once(", expected ")) else {
+        return format!("{field}: {}", cause.replacen("unknown variant", "unknown value", 1));
+    };
+    let in_json = |words| match words {
+        "sequence" | "a sequence" => "an array",
+        "f32" | "f64" => "a number",
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number, not negative",
+        _ if matches!(words, "map" | "a map") || words.starts_with("struct ") => "an object",
+        _ => words,
+    };
+    format!("{field} must be {}; got {}", in_json(expected), in_json(found))
 }
 
 fn shorten(text: &str) -> String {
@@ -133,7 +149,10 @@ fn coerce(value: &mut Value, schema: &Value) {
             items.iter_mut().for_each(|item| coerce(item, &schema["items"]));
         }
         (Some("array"), Value::String(text)) => {
-            *value = serde_json::from_str(text).map_or_else(|_| vec![std::mem::take(text)].into(), Value::Array);
+            if let Ok(items) = serde_json::from_str(text) {
+                *value = Value::Array(items);
+                coerce(value, schema);
+            }
         }
         (Some("boolean"), Value::String(text)) => {
             if let Ok(flag) = text.trim().to_ascii_lowercase().parse() {

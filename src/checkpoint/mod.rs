@@ -89,10 +89,12 @@ impl Default for Settings {
 impl Settings {
     fn check(&self) -> Result<()> {
         if self.retention == 0 {
-            return Err(Error::invalid_argument("invalid option retention: it must be at least 1"));
+            return Err(Error::invalid_argument("Invalid options: retention must be at least 1"));
         }
         if self.max_file_bytes > LARGEST_CAP {
-            return Err(Error::invalid_argument(format!("invalid option maxFileBytes: the most is {LARGEST_CAP}")));
+            return Err(Error::invalid_argument(format!(
+                "Invalid options: maxFileBytes must be at most {LARGEST_CAP}"
+            )));
         }
         Ok(())
     }

@@ -83,7 +83,7 @@ impl Tool for ChunkTool {
             max_tokens: args.max_tokens.unwrap_or(defaults.max_tokens),
         };
         if limits.max_tokens == 0 {
-            return Err(Error::invalid_argument("invalid argument max_tokens: it must be at least 1"));
+            return Err(Error::invalid_argument("Invalid arguments: max_tokens must be at least 1"));
         }
         let chunks = match (args.unit, args.file.filter(|file| !file.is_empty()), args.files) {
             _ if args.workspace == Some(true) => return workspace(limits, host),

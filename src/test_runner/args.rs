@@ -83,7 +83,7 @@ impl Args {
         let mut asked = None;
         for (name, value, unit) in given {
             match value {
-                Some(..0.0) => return Err(Error::invalid_argument(format!("invalid argument {name}: it is negative"))),
+                Some(..0.0) => return Err(Error::invalid_argument(format!("Invalid arguments: {name} is negative"))),
                 Some(value) if value > 0.0 => asked = asked.or(Some((value * unit).ceil() as u64)),
                 _ => {}
             }
@@ -95,7 +95,7 @@ impl Args {
     pub(super) fn name_filter(&self) -> Result<Option<&str>> {
         match self.test_name.as_deref().filter(|name| !name.trim().is_empty()) {
             Some(name) if name.len() > MAX_NAME_BYTES || name.contains('\0') => Err(Error::invalid_argument(format!(
-                "invalid argument test_name: it holds a NUL or is longer than {MAX_NAME_BYTES} bytes"
+                "Invalid arguments: test_name holds a NUL or is longer than {MAX_NAME_BYTES} bytes"
             ))),
             name => Ok(name),
         }

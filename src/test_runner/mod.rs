@@ -123,12 +123,6 @@ impl Call<'_> {
 
         let project = Project::open(host)?;
         let folder = working_folder(&project, args)?;
-        if scope == Scope::All && self.settings.allow_full_suite == Some(false) {
-            // A model does what an error says, so this one must not tell how to lift the limit.
-            return Err(Error::invalid_argument(
-                "scope \"all\" is blocked for agent use. Use scope \"convention\" or \"graph\" with the files that you changed.",
-            ));
-        }
         let written = args.written_files(|name| project.has(&folder, name) || project.has("", name));
         if written.is_empty() && matches!(scope, Scope::Convention | Scope::Graph) {
             return Err(Error::invalid_argument(
@@ -175,6 +169,13 @@ impl Call<'_> {
     }
 
     fn check_limit(&self) -> Result<()> {
+        if self.run.scope == Scope::All && self.settings.allow_full_suite == Some(false) {
+            // A model does what an error says, so this one must not tell how to lift the limit.
+            let advice = "Use scope \"convention\" with test files, or scope \"graph\" with the files that you changed; \
+                exactly one source file gives the smallest run.";
+            let refusal = format!("scope \"all\" is blocked for agent use. {advice}");
+            return Err(Error::invalid_argument(refusal));
+        }
         let selected = &self.run.selected;
         let limit = self.settings.max_test_files.filter(|_| self.run.scope != Scope::All);
         let Some(limit) = limit.filter(|&limit| selected.len() > limit) else { return Ok(()) };

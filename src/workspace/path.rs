@@ -42,7 +42,7 @@ impl Display for WorkspacePath {
 impl Workspace {
     pub fn open(folder: &Path) -> Result<Self> {
         let unusable = |cause: &dyn Display| {
-            Error::invalid_argument(format!("cannot use {} as the working directory: {cause}", folder.display()))
+            Error::invalid_argument(format!("Invalid working directory {}: {cause}", folder.display()))
         };
         let root = dunce::canonicalize(folder).map_err(|cause| unusable(&cause))?;
         if !root.is_dir() {

@@ -19,7 +19,7 @@ pub fn named(project: &Project, folder: &str, written: &[String]) -> Result<Vec<
             (Some(near), Ok(far)) if !far.absolute().exists() && paths::inside(folder, far.relative()).is_none() => {
                 near
             }
-            (_, far) => far?,
+            (_, far) => far.map_err(|error| Error::new(error.code, format!("Invalid arguments: {error}")))?,
         };
         // A link stands for its target, and another letter case for the real spelling.
         let real = dunce::canonicalize(path.absolute()).ok().and_then(|real| project.workspace.adopt(real));
@@ -62,7 +62,7 @@ pub fn check_was_deleted(project: &Project, host: &Host, file: &str) -> Result<(
     }
     host.cancel.check()?;
     let hint = nearest(project, file).map(|near| format!("; did you mean {near}?")).unwrap_or_default();
-    Err(Error::new(Code::FileNotFound, format!("file not found: {file}{hint}")))
+    Err(Error::new(Code::FileNotFound, format!("Invalid arguments: file not found: {file}{hint}")))
 }
 
 fn nearest<'a>(project: &'a Project, missing: &str) -> Option<&'a String> {
