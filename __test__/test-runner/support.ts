@@ -7,10 +7,11 @@ import { folder, gitEnv, npmPackages, pythonEnvironment } from '../support/index
 
 export type Files = Record<string, string | Uint8Array>;
 
-/** The versions that most projects have, the newest that Node 20 runs, and the oldest that we support. */
+/** The versions that most projects have, the newest that Node 20 and 24 run, and the oldest that we support. */
 export const RELEASES = {
   usual: ['vitest@3.2.7', '@vitest/coverage-v8@3.2.7', 'jest@29.7.0', 'mocha@11.8.0', 'c8@10.1.3'],
   newest: ['vitest@4.1.12', '@vitest/coverage-v8@4.1.12', 'jest@30.5.2', 'mocha@12.0.3', 'nyc@17.1.0'],
+  forNode24: ['vitest@5.1.2', '@vitest/coverage-v8@5.1.2'],
   oldest: ['vitest@1.6.1', 'jest@27.5.1', 'mocha@9.2.2', `@oven/bun-${process.platform}-${process.arch}@1.2.23`],
 };
 

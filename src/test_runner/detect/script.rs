@@ -26,7 +26,7 @@ const SWITCHES: &str = "--test --run --ci --silent --verbose --runInBand -i --pa
 const DROPPED: &str = "--watch --watchAll --open --update --updateSnapshot --update-snapshots --changed \
     --test-update-snapshots --onlyChanged --test --experimental-test-coverage --coverage --collectCoverage \
     --coverageDirectory --coverageReporters --coverage-reporter --coverage-dir --coverage.enabled \
-    --coverage.reporter --coverage.reportsDirectory --inspect-brk --passWithNoTests --run";
+    --coverage.reporter --coverage.reportsDirectory --inspect-brk --run";
 
 const MAX_SCRIPTS: usize = 64;
 

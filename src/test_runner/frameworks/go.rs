@@ -54,10 +54,11 @@ pub fn run(session: &mut Session<'_>) -> Result<()> {
     let import_path = |module: &str, folder: &str| paths::join(module, folder).unwrap_or_default();
 
     let (mut folders, mut names) = (BTreeSet::new(), BTreeSet::new());
+    let selected_folders: BTreeSet<_> = session.job.files.iter().map(|file| paths::folder(file)).collect();
     let own_files = session.suite.tests.iter().chain(&session.job.files);
     for (file, inner) in own_files.filter_map(|file| Some((file, paths::inside(&session.suite.folder, file)?))) {
         let is_selected = session.job.files.binary_search(file).is_ok();
-        if !is_selected && !session.job.files.iter().any(|selected| paths::folder(selected) == paths::folder(file)) {
+        if !selected_folders.contains(paths::folder(file)) {
             continue;
         }
         let package = reader.packages.entry(import_path(&reader.module, paths::folder(inner))).or_default();

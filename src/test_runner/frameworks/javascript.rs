@@ -106,7 +106,7 @@ pub fn flags(session: &Session<'_>, bail: &str, name_flags: &[&str; 2]) -> Vec<S
 pub fn vitest(session: &mut Session<'_>) -> Result<()> {
     let vitest = require_package(session, "vitest")?;
     let mut flags = flags(session, "--bail=1", &["--testNamePattern", "-t"]);
-    flags.extend(["--passWithNoTests".to_owned(), format!("--coverage.enabled={}", session.request.coverage)]);
+    flags.push(format!("--coverage.enabled={}", session.request.coverage));
     if session.request.coverage {
         let flagged = session.suite.script.values(&["--coverage.provider"]).pop();
         let provider = flagged.or(session.suite.config.values["test"]["coverage"]["provider"].as_str());
@@ -123,7 +123,13 @@ pub fn vitest(session: &mut Session<'_>) -> Result<()> {
     let targets = targets(session);
     write_shared_files(session, Some(&vitest.home))?;
     let launcher = session.write(shim!("vitest.mjs"))?;
-    session.run(node(session)?.args([&launcher, "run"]).args(flags).args(targets))
+    session.run(node(session)?.args([&launcher, "run"]).args(flags).args(targets))?;
+    // `--passWithNoTests` would also pass a file that holds no test.
+    if session.report.is_complete && session.report.done.is_empty() && session.printed().contains("No test files found")
+    {
+        session.accept_empty_run();
+    }
+    Ok(())
 }
 
 pub fn jest(session: &mut Session<'_>) -> Result<()> {

@@ -29,6 +29,7 @@ pub fn judge(session: &mut Session<'_>, named: &BTreeSet<String>) -> Option<Erro
         if !has_failure && (!blamed || session.failed_exit.is_some()) {
             session.report.add_error("", "", &format!("{problem}:\n{}", tail(&output)));
         }
+        session.report.notes.extend(has_failure.then(|| problem.clone()));
         return (!has_failure).then(|| Error::new(Code::IncompleteRun, problem));
     }
     if has_failure {

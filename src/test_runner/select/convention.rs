@@ -1,7 +1,11 @@
 //! Maps a source file to the tests that are named after it.
 
+use rustc_hash::FxHashMap;
+
 use crate::imports::paths;
-use crate::test_runner::framework::Ecosystem;
+use crate::test_runner::framework::{Ecosystem, Framework};
+use crate::test_runner::project::Project;
+use crate::test_runner::suite::Suite;
 
 const TEST_FOLDERS: [&str; 4] = ["__tests__", "tests", "test", "spec"];
 const SOURCE_FOLDERS: [&str; 3] = ["src", "lib", "app"];
@@ -27,8 +31,42 @@ fn stem_of(file: &str) -> &str {
     paths::name(paths::without_extension(file))
 }
 
+/// The test files, by the name of what they test.
+pub struct Namesakes<'a>(FxHashMap<&'a str, Vec<(&'a Suite, &'a str)>>);
+
+impl<'a> Namesakes<'a> {
+    pub fn new(project: &'a Project, suites: &'a [Suite]) -> Self {
+        let mut by_subject = FxHashMap::<_, Vec<_>>::default();
+        for suite in suites {
+            // mocha and node:test run whatever file they are given, wherever it lies.
+            let takes_any = matches!(suite.framework, Framework::Mocha | Framework::NodeTest) && !suite.is_partial;
+            let others = if takes_any { project.below(&suite.folder) } else { &[] };
+            let is_unclaimed =
+                |file: &&String| subject_of(file).is_some() && !suites.iter().any(|it| it.has_test(file));
+            for test in suite.tests.iter().chain(others.iter().filter(is_unclaimed)) {
+                by_subject
+                    .entry(subject_of(test).unwrap_or_else(|| stem_of(test)))
+                    .or_default()
+                    .push((suite, test.as_str()));
+            }
+        }
+        Self(by_subject)
+    }
+
+    /// The tests that are named after `source`, in the packages around it.
+    pub fn of(&self, source: &str) -> impl Iterator<Item = &'a str> {
+        let subjects = [stem_of(source), paths::name(paths::folder(source)), "tests"];
+        let candidates = subjects.into_iter().filter_map(|subject| self.0.get(subject)).flatten();
+        // A .NET test project lies beside the project that it tests.
+        let is_near = |suite: &Suite| suite.holds(source) || suite.framework == Framework::DotnetTest;
+        candidates
+            .filter(move |(suite, test)| is_near(suite) && is_named_after(test, source, &suite.folder))
+            .map(|(_, test)| *test)
+    }
+}
+
 /// Whether `test`, a test file of the package in `package`, is named after `source`.
-pub fn is_named_after(test: &str, source: &str, package: &str) -> bool {
+fn is_named_after(test: &str, source: &str, package: &str) -> bool {
     if Ecosystem::of(test) != Ecosystem::of(source) {
         return false;
     }

@@ -7,15 +7,18 @@ pub mod touched;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Scope;
-use super::framework::{Ecosystem, Framework};
+use super::framework::Ecosystem;
 use super::project::Project;
 use super::suite::{Job, Suite, owner_of};
 use super::wording::some_of;
 use crate::call::{Code, Error, Host, Result, pool};
 use crate::imports::{Target, paths};
+use convention::Namesakes;
 use graph::Graph;
 
 pub use convention::subject_of;
+
+const FIXTURE_FOLDERS: [&str; 5] = ["fixtures", "__fixtures__", "fixture", "testdata", "test-fixtures"];
 
 #[derive(Default)]
 pub struct Selection {
@@ -81,8 +84,10 @@ impl<'a> Selector<'a> {
             }
             Scope::Convention => {
                 self.check_has_source()?;
+                let namesakes = Namesakes::new(self.project, self.suites);
                 self.check_spelling(None)?;
-                let untested: Vec<_> = self.touched.iter().filter(|file| !self.by_name(file, &mut selection)).collect();
+                let untested: Vec<_> =
+                    self.touched.iter().filter(|file| !self.by_name(&namesakes, file, &mut selection)).collect();
                 self.note_untested(&untested, "no test is named after");
             }
             Scope::Graph | Scope::Impact | Scope::Changed => self.by_graph(&mut selection)?,
@@ -113,7 +118,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Selects a test itself, or the tests named after a source. Says whether there were any.
-    fn by_name(&self, file: &str, selection: &mut Selection) -> bool {
+    fn by_name(&self, namesakes: &Namesakes<'_>, file: &str, selection: &mut Selection) -> bool {
         let is_test = self.suites.iter().any(|suite| suite.has_test(file)) || self.is_unmatched_test(file);
         if is_test {
             selection.add(file, file);
@@ -124,19 +129,9 @@ impl<'a> Selector<'a> {
             }
         }
         let mut found = is_test;
-        for suite in self.suites {
-            let is_foreign =
-                owner_of(self.suites, file).is_some_and(|owner| owner.folder != suite.folder) && !suite.holds(file);
-            // mocha and node:test run whatever file they are given, wherever it lies.
-            let takes_any = matches!(suite.framework, Framework::Mocha | Framework::NodeTest);
-            let beside = if takes_any { self.project.below(paths::folder(file)) } else { &[] };
-            let beside = beside.iter().filter(|test| subject_of(test).is_some() && suite.holds(test));
-            for test in suite.tests.iter().chain(beside).filter(|_| !is_foreign) {
-                if convention::is_named_after(test, file, &suite.folder) {
-                    selection.add(test, file);
-                    found = true;
-                }
-            }
+        for test in namesakes.of(file) {
+            selection.add(test, file);
+            found = true;
         }
         found
     }
@@ -156,17 +151,21 @@ impl<'a> Selector<'a> {
     fn by_graph(&mut self, selection: &mut Selection) -> Result<()> {
         let graph = pool::install(|| Graph::build(self.project, self.suites, self.touched, self.host))?;
         self.check_spelling(Some(&graph))?;
-        let (sources, unfollowed): (Vec<_>, Vec<_>) = self.touched.iter().partition(|file| self.is_followed(file));
+        let namesakes = Namesakes::new(self.project, self.suites);
+        let (sources, unfollowed): (Vec<_>, Vec<_>) =
+            self.touched.iter().partition(|file| self.is_followed(&graph, file));
         self.by_imports(&graph, sources.iter().copied(), selection);
-        let untested: Vec<_> =
-            sources.into_iter().filter(|file| !self.by_name(file, selection) && !graph.is_reached(file)).collect();
+        let untested: Vec<_> = sources
+            .into_iter()
+            .filter(|file| !self.by_name(&namesakes, file, selection) && !graph.is_reached(file))
+            .collect();
         self.note_untested(&untested, "no test imports");
 
         let mut packages = BTreeMap::<_, Vec<_>>::new();
         for file in &unfollowed {
             if let Some(test) = self.test_of_snapshot(file) {
                 selection.add(&test, file);
-            } else if !self.is_standalone_test(file) || !self.by_name(file, selection) {
+            } else if !self.is_standalone_test(file) || !self.by_name(&namesakes, file, selection) {
                 packages.entry(self.package_of(file)).or_default().push(*file);
             }
         }
@@ -204,14 +203,19 @@ impl<'a> Selector<'a> {
     }
 
     /// Whether imports are the way in which a change to this file reaches a test.
-    fn is_followed(&self, file: &str) -> bool {
+    fn is_followed(&self, graph: &Graph, file: &str) -> bool {
         let name = paths::name(file);
         let is_configuration =
             (name.contains(".config.") || name.contains(".workspace.") || name.starts_with('.') || name == "setup.py")
                 && subject_of(file).is_none()
                 && self.suites.iter().any(|suite| suite.folder == paths::folder(file));
+        // Tests read these by path, whatever language they are in.
+        let is_fixture = paths::folders_above(file).any(|folder| FIXTURE_FOLDERS.contains(&paths::name(folder)));
         let ecosystem = Ecosystem::of(file).filter(|ecosystem| ecosystem.has_import_graph());
-        ecosystem.is_some() && !is_configuration && self.suites.iter().any(|suite| suite.ecosystem() == ecosystem)
+        ecosystem.is_some()
+            && !is_configuration
+            && (!is_fixture || graph.is_imported(file))
+            && self.suites.iter().any(|suite| suite.ecosystem() == ecosystem)
     }
 
     /// A test that no other test builds on, in a language whose imports we do not follow.

@@ -2,6 +2,7 @@
 // with code 0 as a pass, so only a file that ran out of work is reported as done.
 'use strict';
 
+const { subscribe } = require('node:diagnostics_channel');
 const { isMainThread } = require('node:worker_threads');
 
 // What a test forks inherits both this flag and the runner's variable.
@@ -25,7 +26,12 @@ if (isTestFile && isMainThread) {
     }
     return exit.call(process, code);
   };
+  // Node waits for a file's pipes to close, and a leaked child would hold them for ever.
+  /** @type {import('node:child_process').ChildProcess[]} */
+  const children = [];
+  subscribe('child_process', (/** @type {any} */ started) => children.push(started.process));
   process.on('exit', () => {
+    for (const child of children) if (child.pid) child.kill('SIGKILL');
     if (!cutShort) emit('done', { file });
   });
 }

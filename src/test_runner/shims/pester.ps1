@@ -33,13 +33,13 @@ function Write-SwarmBlock([object] $Block, [string] $File) {
 }
 
 try {
-    Import-Module Pester -MinimumVersion 5.0 -ErrorAction Stop
+    Import-Module Pester -MinimumVersion 5.3 -ErrorAction Stop
 } catch {
     [Console]::Error.WriteLine('Pester 5 was not found')
     exit 1
 }
 
-$configuration = [PesterConfiguration]::Default
+$configuration = New-PesterConfiguration
 $configuration.Run.Path = [string[]] ($request.files | ForEach-Object { [WildcardPattern]::Escape($_) })
 $configuration.Run.PassThru = $true
 if ($request.testName) {
