@@ -10,7 +10,12 @@ import { race, report } from './measure.mjs';
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'swarm-bench-')));
 const modules = () => join(npmPackages('jest@29.7.0', 'vitest@3.2.7', 'mocha@11.8.0'), 'node_modules');
-const env = { ...process.env, CI: 'true', PYTHONDONTWRITEBYTECODE: '1', PATH: `${root}/node_modules/.bin:${process.env.PATH}` };
+const env = {
+  ...process.env,
+  CI: 'true',
+  PYTHONDONTWRITEBYTECODE: '1',
+  PATH: `${root}/node_modules/.bin:${process.env.PATH}`,
+};
 
 /** @param {Record<string, string>} files */
 function project(files) {
@@ -34,23 +39,41 @@ const run = (cwd, [program, ...args]) => execFileSync(program, args, { cwd, env,
 async function selection() {
   /** @type {(index: number) => string} */
   const moduleAt = (index) => `src/area${index % 50}/module${index}`;
-  const body = Array.from({ length: 12 }, (_, n) => `exports.step${n} = function (items) {\n  return items.map((item) => item * ${n});\n};\n`).join('');
+  const body = Array.from(
+    { length: 12 },
+    (_, n) => `exports.step${n} = function (items) {\n  return items.map((item) => item * ${n});\n};\n`,
+  ).join('');
   /** @type {Record<string, string>} */
   const files = { 'package.json': manifest('jest') };
   for (let index = 0; index < 1500; index++) {
     const imports = [index >> 1, Math.floor(index / 3), index - 50].filter((other) => other >= 0 && other < index);
     files[`${moduleAt(index)}.js`] = imports.map((other) => `require('../../${moduleAt(other)}');\n`).join('') + body;
-    if (index % 3 === 2) files[`${moduleAt(index)}.test.js`] = `require('./module${index}');\ntest('works', () => {});\n`;
+    if (index % 3 === 2)
+      files[`${moduleAt(index)}.test.js`] = `require('./module${index}');\ntest('works', () => {});\n`;
   }
   const cwd = project(files);
   const changed = `${moduleAt(400)}.js`;
   const cache = join(scratch, 'jest-cache');
   const ours = async () => (await testRunner({ scope: 'graph', files: [changed], dry_run: true }, { cwd })).selected;
-  const jest = () => run(cwd, ['node', 'node_modules/jest/bin/jest.js', `--cacheDirectory=${cache}`, '--listTests', '--findRelatedTests', changed]);
-  const theirs = jest().trim().split('\n').map((file) => relative(cwd, file));
+  const jest = () =>
+    run(cwd, [
+      'node',
+      'node_modules/jest/bin/jest.js',
+      `--cacheDirectory=${cache}`,
+      '--listTests',
+      '--findRelatedTests',
+      changed,
+    ]);
+  const theirs = jest()
+    .trim()
+    .split('\n')
+    .map((file) => relative(cwd, file));
   assert.deepEqual(await ours(), theirs.toSorted());
 
-  const times = await race({ ours, jest }, { rounds: 7, before: () => rmSync(cache, { recursive: true, force: true }) });
+  const times = await race(
+    { ours, jest },
+    { rounds: 7, before: () => rmSync(cache, { recursive: true, force: true }) },
+  );
   report(`choosing ${theirs.length} tests among 2,000 files`, times.ours, 'ms');
   report('  jest --listTests --findRelatedTests', times.jest, 'ms');
   report('  times faster', times.jest / times.ours, 'x', { atLeast: 20 });
@@ -62,12 +85,24 @@ async function overhead() {
   /** @type {[string, Record<string, string>, string[]][]} */
   const frameworks = [
     ['bun', { 'package.json': manifest('bun test'), 'a.test.js': passes }, ['bun', 'test']],
-    ['vitest', { 'package.json': manifest('vitest --globals'), 'a.test.js': passes }, ['node', 'node_modules/vitest/vitest.mjs', 'run', '--globals']],
+    [
+      'vitest',
+      { 'package.json': manifest('vitest --globals'), 'a.test.js': passes },
+      ['node', 'node_modules/vitest/vitest.mjs', 'run', '--globals'],
+    ],
     ['jest', { 'package.json': manifest('jest'), 'a.test.js': passes }, ['node', 'node_modules/jest/bin/jest.js']],
     ['mocha', { 'package.json': manifest('mocha'), 'test/a.js': passes }, ['node', 'node_modules/mocha/bin/mocha.js']],
-    ['node:test', { 'package.json': manifest('node --test'), 'a.test.js': `require('node:test').${passes}` }, ['node', '--test']],
+    [
+      'node:test',
+      { 'package.json': manifest('node --test'), 'a.test.js': `require('node:test').${passes}` },
+      ['node', '--test'],
+    ],
     ['pytest', { 'pytest.ini': '', 'test_a.py': 'def test_a(): pass' }, ['.venv/bin/python', '-m', 'pytest']],
-    ['cargo', { 'Cargo.toml': '[package]\nname = "a"\nedition = "2021"', 'src/lib.rs': '#[test] fn adds() {}' }, ['cargo', 'test']],
+    [
+      'cargo',
+      { 'Cargo.toml': '[package]\nname = "a"\nedition = "2021"', 'src/lib.rs': '#[test] fn adds() {}' },
+      ['cargo', 'test'],
+    ],
   ];
   for (const [name, files, command] of frameworks) {
     const cwd = project(files);

@@ -33,7 +33,10 @@ describe('bad input', () => {
   }
 
   test('no framework lists what was looked for', async () => {
-    expect(await runTests(folder())).toMatchObject({ framework: 'none', error: expect.stringMatching(/No test framework.*Cargo\.toml/) });
+    expect(await runTests(folder())).toMatchObject({
+      framework: 'none',
+      error: expect.stringMatching(/No test framework.*Cargo\.toml/),
+    });
   });
 
   test('a missing pytest or coverage provider is named, with its install command', async () => {
@@ -41,14 +44,20 @@ describe('bad input', () => {
     mustRun(python, ['python3', '-m', 'venv', '--without-pip', '.venv']);
     expect((await runTests(python)).error).toMatch(/pytest is not installed.*pip install pytest/);
     expect((await runTests(python, { framework: 'unittest', coverage: true })).error).toContain('pip install coverage');
-    const istanbul = { 'package.json': manifest('vitest'), 'vitest.config.js': `export default { test: { coverage: { provider: 'istanbul' } } }` };
-    expect((await runTests(project(istanbul), { coverage: true })).error).toContain('--save-dev @vitest/coverage-istanbul');
+    const istanbul = {
+      'package.json': manifest('vitest'),
+      'vitest.config.js': `export default { test: { coverage: { provider: 'istanbul' } } }`,
+    };
+    expect((await runTests(project(istanbul), { coverage: true })).error).toContain(
+      '--save-dev @vitest/coverage-istanbul',
+    );
   });
 });
 
 describe('the host', () => {
   test('sets the default and the longest timeout', async () => {
-    const limit = async (args: object, settings = {}) => (await runTests(folder(bun), { dry_run: true, ...args }, settings)).timeout_ms;
+    const limit = async (args: object, settings = {}) =>
+      (await runTests(folder(bun), { dry_run: true, ...args }, settings)).timeout_ms;
     expect(await limit({})).toBe(120_000);
     expect(await limit({ timeout_ms: '5', timeout_seconds: 9 })).toBe(5);
     expect(await limit({}, { defaultTimeoutMs: 60_000 })).toBe(60_000);
@@ -63,11 +72,16 @@ describe('the host', () => {
 
   test('hears progress, and its abort ends even a detached child', async () => {
     const starts = `it('starts', () => { require('fs').writeFileSync('child.pid', String(require('child_process').spawn('sleep', ['900'], { detached: ${process.platform === 'linux'} }).pid)); });`;
-    const cwd = project({ 'package.json': manifest('mocha'), 'test/a.js': `${starts}\nit('hangs', (done) => {}).timeout(0);` });
+    const cwd = project({
+      'package.json': manifest('mocha'),
+      'test/a.js': `${starts}\nit('hangs', (done) => {}).timeout(0);`,
+    });
     const controller = new AbortController();
     const heard: object[] = [];
     const onProgress = (progress) => heard.push(progress) && progress.done === 1 && controller.abort();
-    await expect(runTests(cwd, {}, { signal: controller.signal, onProgress })).rejects.toMatchObject({ name: 'AbortError' });
+    await expect(runTests(cwd, {}, { signal: controller.signal, onProgress })).rejects.toMatchObject({
+      name: 'AbortError',
+    });
     expect(heard).toContainEqual({ phase: 'testing', done: 1, total: 2, message: 'starts' });
     expect(await isAlive(join(cwd, 'child.pid'))).toBe(false);
   });
@@ -104,19 +118,33 @@ describe('monorepos', () => {
   });
 
   test('working_directory keeps to one package', async () => {
-    const result = await runTests(project(monorepo), { working_directory: 'packages/a', scope: 'graph', files: 'a.test.ts' });
+    const result = await runTests(project(monorepo), {
+      working_directory: 'packages/a',
+      scope: 'graph',
+      files: 'a.test.ts',
+    });
     expect(result).toMatchObject({ success: true, selected: ['packages/a/a.test.ts'] });
   });
 
   test('a package that cannot run keeps the rest from being green', async () => {
     const result = await runTests(folder({ ...bun, 'b/package.json': manifest('jest'), 'b/b.test.js': passes }));
-    expect(result).toMatchObject({ success: false, passed: 1, error: expect.stringContaining('jest is not installed for b') });
+    expect(result).toMatchObject({
+      success: false,
+      passed: 1,
+      error: expect.stringContaining('jest is not installed for b'),
+    });
   });
 
   test('every call in the test script runs', async () => {
-    const scripts = { test: 'npm run unit && npm run e2e', unit: 'bun test a.test', e2e: 'MODE="a b" mocha --recursive e2e' };
+    const scripts = {
+      test: 'npm run unit && npm run e2e',
+      unit: 'bun test a.test',
+      e2e: 'MODE="a b" mocha --recursive e2e',
+    };
     const checksMode = `it('mode', () => { throw new Error(process.env.MODE); });`;
-    const result = await runTests(project({ ...bun, 'package.json': JSON.stringify({ scripts }), 'e2e/deep/a.js': checksMode }));
+    const result = await runTests(
+      project({ ...bun, 'package.json': JSON.stringify({ scripts }), 'e2e/deep/a.js': checksMode }),
+    );
     expect(result).toMatchObject({ passed: 1, failures: [{ message: expect.stringContaining('a b') }] });
   });
 
@@ -129,7 +157,10 @@ describe('monorepos', () => {
       'inner/src/lib.rs': '/// ```\n/// panic!("boom");\n/// ```\npub fn f() {}',
       'inner/tests/plain.rs': 'fn main() {}',
     });
-    expect(await runTests(cwd)).toMatchObject({ passed: 3, failures: [{ file: 'inner/src/lib.rs', message: expect.stringContaining('boom') }] });
+    expect(await runTests(cwd)).toMatchObject({
+      passed: 3,
+      failures: [{ file: 'inner/src/lib.rs', message: expect.stringContaining('boom') }],
+    });
     expect(await runTests(cwd, { scope: 'convention', files: 'src/cart.rs' })).toMatchObject({
       success: true,
       testCases: [{ testFile: 'src/cart.rs', testName: 'cart::tests::sums' }],
@@ -138,18 +169,42 @@ describe('monorepos', () => {
 });
 
 describe('a file name is never a flag or a pattern', () => {
-  const [odd, decoys] = [['-dash', 'app/[id]/a', 'two words/a'], ['app/i/a', 'deep/two words/a']];
+  const [odd, decoys] = [
+    ['-dash', 'app/[id]/a', 'two words/a'],
+    ['app/i/a', 'deep/two words/a'],
+  ];
   const layouts: [string, Files, (stem: string) => string, string, string][] = [
     ['bun', { 'package.json': manifest('bun test') }, (it) => `${it}.test.js`, passes, fails],
     ['vitest', { 'package.json': manifest('vitest --globals') }, (it) => `${it}.test.js`, passes, fails],
     ['jest', { 'package.json': manifest('jest -i') }, (it) => `${it}.test.js`, passes, fails],
-    ['mocha', { 'package.json': manifest('mocha'), '.mocharc.json': '{"spec": "{app,deep}/**/*.test.js"}' }, (it) => `${it}.test.js`, passes, fails],
-    ['node:test', { 'package.json': manifest('node --test') }, (it) => `${it}.test.js`, `require('node:test')('a', () => {})`, 'boom'],
-    ['pytest', { 'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "--import-mode=importlib"' }, (it) => `${it}_test.py`, 'def test_a(): pass', 'boom'],
+    [
+      'mocha',
+      { 'package.json': manifest('mocha'), '.mocharc.json': '{"spec": "{app,deep}/**/*.test.js"}' },
+      (it) => `${it}.test.js`,
+      passes,
+      fails,
+    ],
+    [
+      'node:test',
+      { 'package.json': manifest('node --test') },
+      (it) => `${it}.test.js`,
+      `require('node:test')('a', () => {})`,
+      'boom',
+    ],
+    [
+      'pytest',
+      { 'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "--import-mode=importlib"' },
+      (it) => `${it}_test.py`,
+      'def test_a(): pass',
+      'boom',
+    ],
   ];
   for (const [framework, base, nameOf, good, bad] of layouts) {
     test(framework, async () => {
-      const files = Object.fromEntries([...odd.map((it) => [nameOf(it), good]), ...decoys.map((it) => [nameOf(it), bad])]);
+      const files = Object.fromEntries([
+        ...odd.map((it) => [nameOf(it), good]),
+        ...decoys.map((it) => [nameOf(it), bad]),
+      ]);
       const result = await runTests(project({ ...base, ...files }), { scope: 'convention', files: odd.map(nameOf) });
       expect(result).toMatchObject({ success: true, total: 3, selected: odd.map(nameOf) });
     });
@@ -160,10 +215,19 @@ describe("the user's own reporters keep working", () => {
   const writes = `require('node:fs').writeFileSync('theirs.txt', 'adds')`;
   const cases: Record<string, Files> = {
     bun: { 'package.json': manifest('bun test'), 'bunfig.toml': '[test.reporter]\njunit = "theirs.txt"' },
-    vitest: { 'package.json': manifest('vitest'), 'vitest.config.mjs': `export default { test: { globals: true, reporters: [['junit', { outputFile: 'theirs.txt' }]] } }` },
-    jest: { 'package.json': manifest('jest', { jest: { reporters: ['./theirs.js'] } }), 'theirs.js': `module.exports = class { onRunComplete() { ${writes} } }` },
+    vitest: {
+      'package.json': manifest('vitest'),
+      'vitest.config.mjs': `export default { test: { globals: true, reporters: [['junit', { outputFile: 'theirs.txt' }]] } }`,
+    },
+    jest: {
+      'package.json': manifest('jest', { jest: { reporters: ['./theirs.js'] } }),
+      'theirs.js': `module.exports = class { onRunComplete() { ${writes} } }`,
+    },
     mocha: { 'package.json': manifest('mocha -R xunit -O output=theirs.txt') },
-    'node:test': { 'package.json': manifest('node --test --test-reporter=tap --test-reporter-destination=theirs.txt'), 'test/a.test.js': `const { it } = require('node:test'); ${passes}` },
+    'node:test': {
+      'package.json': manifest('node --test --test-reporter=tap --test-reporter-destination=theirs.txt'),
+      'test/a.test.js': `const { it } = require('node:test'); ${passes}`,
+    },
   };
   for (const [framework, files] of Object.entries(cases)) {
     test(framework, async () => {
@@ -175,13 +239,20 @@ describe("the user's own reporters keep working", () => {
 });
 
 describe('a missed coverage threshold is a failure', () => {
-  const half = { 'sign.js': 'exports.a = () => 1;\nexports.b = () => {\n  return 2;\n};\n', 'test/a.test.js': `it('adds', () => { require('../sign.js').a(); });` };
+  const half = {
+    'sign.js': 'exports.a = () => 1;\nexports.b = () => {\n  return 2;\n};\n',
+    'test/a.test.js': `it('adds', () => { require('../sign.js').a(); });`,
+  };
   const cases: Record<string, Files> = {
     bun: { ...half, 'package.json': manifest('bun test'), 'bunfig.toml': '[test]\ncoverageThreshold = 1.0' },
     vitest: { ...half, 'package.json': manifest('vitest --globals --coverage.thresholds.lines 100') },
     jest: { ...half, 'package.json': manifest('jest', { jest: { coverageThreshold: { global: { lines: 100 } } } }) },
     mocha: { ...half, 'package.json': manifest('c8 --check-coverage --lines 100 mocha') },
-    pytest: { 'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "--cov=. --cov-fail-under=100"', 'unused.py': 'x = 1', 'test_a.py': 'def test_a(): pass' },
+    pytest: {
+      'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "--cov=. --cov-fail-under=100"',
+      'unused.py': 'x = 1',
+      'test_a.py': 'def test_a(): pass',
+    },
   };
   for (const [framework, files] of Object.entries(cases)) {
     test(framework, async () => {
@@ -194,7 +265,12 @@ describe('a missed coverage threshold is a failure', () => {
 
 describe('pytest', () => {
   const pytest = (addopts: string, text: string) =>
-    runTests(project({ 'pyproject.toml': `[tool.pytest.ini_options]\naddopts = "${addopts}"`, 'test_a.py': `import os, pytest\ndef test_a(): pass\n${text}` }));
+    runTests(
+      project({
+        'pyproject.toml': `[tool.pytest.ini_options]\naddopts = "${addopts}"`,
+        'test_a.py': `import os, pytest\ndef test_a(): pass\n${text}`,
+      }),
+    );
 
   test('pytest.exit(returncode=0) is not green', async () => {
     expect(complaints(await pytest('', 'def test_b(): pytest.exit("enough", returncode=0)'))).toContain('enough');
@@ -205,24 +281,42 @@ describe('pytest', () => {
   });
 
   test('under xdist, a worker that exits 0 fails its test', async () => {
-    expect(await pytest('-n 1', 'def test_b(): os._exit(0)')).toMatchObject({ passed: 1, failures: [{ name: 'test_b' }] });
+    expect(await pytest('-n 1', 'def test_b(): os._exit(0)')).toMatchObject({
+      passed: 1,
+      failures: [{ name: 'test_b' }],
+    });
   });
 });
 
 test('a named test that the configuration excludes is not passed over', async () => {
-  const files = { 'package.json': manifest('jest', { jest: { testPathIgnorePatterns: ['e2e'] } }), 'a.test.js': passes, 'e2e.test.js': fails };
+  const files = {
+    'package.json': manifest('jest', { jest: { testPathIgnorePatterns: ['e2e'] } }),
+    'a.test.js': passes,
+    'e2e.test.js': fails,
+  };
   const result = await runTests(project(files), { scope: 'convention', files: 'a.test.js,e2e.test.js' });
   expect(result).toMatchObject({ success: false, passed: 1, error: expect.stringContaining('e2e.test.js') });
 });
 
+test('a vitest file with no test fails, as it does under vitest itself', async () => {
+  const cwd = project({ 'package.json': manifest('vitest --globals'), 'a.test.js': passes, 'b.test.js': '' });
+  expect(await runTests(cwd)).toMatchObject({ success: false, failures: [{ file: 'b.test.js' }] });
+});
+
 test('a message keeps the diff', async () => {
-  const cwd = project({ 'package.json': manifest('mocha'), 'test/a.js': `it('a', () => require('assert').deepEqual({ pears: 1 }, { pears: 2 }));` });
+  const cwd = project({
+    'package.json': manifest('mocha'),
+    'test/a.js': `it('a', () => require('assert').deepEqual({ pears: 1 }, { pears: 2 }));`,
+  });
   expect((await runTests(cwd)).failures[0].message).toMatch(/- +"pears": 1\n.*\+ +"pears": 2/);
 });
 
 test('the command line shows failures, and exits by the verdict', () => {
   const cwd = project({ 'package.json': manifest('mocha'), 'test/a.js': passes, 'test/b.js': fails });
-  expect(cli(cwd, ['test'])).toMatchObject({ status: 1, stdout: expect.stringMatching(/FAIL counts test\/b\.js:1\n +Error: boom/) });
+  expect(cli(cwd, ['test'])).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/FAIL counts test\/b\.js:1\n +Error: boom/),
+  });
   expect(cli(cwd, ['test', 'test/a.js'])).toMatchObject({ status: 0, stdout: expect.stringContaining('passed (1/1)') });
   expect(cli(cwd, ['test', '--dry-run'])).toMatchObject({ status: 0, stdout: expect.stringContaining('test/b.js') });
   expect(cli(folder(), ['test']).status).toBe(3);

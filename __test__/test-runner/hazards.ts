@@ -53,8 +53,8 @@ export function hazards(kit: Kit) {
       expect(result.failures).toMatchObject([{ file: kit.path, ...(kit.line && { line: kit.line }) }]);
       expect(result.failures[0].name).toMatch(/counts/i);
       expect(result.failures[0].message).toContain('boom');
-      // oxlint-disable-next-line no-control-regex
-      expect(result.failures[0].message).not.toMatch(/node_modules|node:internal|\u001b|swarm-run-|org\.junit\.Assert\./);
+      expect(result.failures[0].message).not.toContain('\u001b');
+      expect(result.failures[0].message).not.toMatch(/node_modules|node:internal|swarm-run-|org\.junit\.Assert\./);
       expect(listing(cwd).filter((file) => !kit.buildOutput?.test(file))).toEqual(before);
     });
 

@@ -21,7 +21,8 @@ export function javascriptKit(framework: keyof typeof SCRIPTS, release?: keyof t
   const sign = 'function sign(n) {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n}\n';
   const adds = `it('adds', () => {});`;
   const counts = `it('counts <pears> & plums', () => { throw new Error('boom'); });`;
-  const hook = (name: string) => file(`describe('store', () => { ${name}(() => { throw new Error('boom'); }); ${adds} });`);
+  const hook = (name: string) =>
+    file(`describe('store', () => { ${name}(() => { throw new Error('boom'); }); ${adds} });`);
   const forever = { mocha: '.timeout(0)', 'node:test': '' }[framework as string];
   const hangs = `it('hangs', () => new Promise((done) => setTimeout(done, 900000))`;
 

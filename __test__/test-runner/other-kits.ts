@@ -40,7 +40,11 @@ export const pytest: Kit = {
 };
 
 function testCase(...methods: string[]) {
-  return lines('import os, subprocess, time, unittest', 'class Fruit(unittest.TestCase):', ...methods.map((it) => `    ${it}`));
+  return lines(
+    'import os, subprocess, time, unittest',
+    'class Fruit(unittest.TestCase):',
+    ...methods.map((it) => `    ${it}`),
+  );
 }
 
 export const unittest: Kit = {
@@ -75,28 +79,44 @@ const rust = (name: string, body: string) => `#[test] fn ${name}() { ${body} }`;
 export const cargo: Kit = {
   framework: 'cargo',
   programs: ['cargo'],
-  base: { 'Cargo.toml': '[package]\nname = "shop"\nedition = "2021"\n[lib]\ntest = false\ndoctest = false\n', 'src/lib.rs': '' },
+  base: {
+    'Cargo.toml': '[package]\nname = "shop"\nedition = "2021"\n[lib]\ntest = false\ndoctest = false\n',
+    'src/lib.rs': '',
+  },
   good: ['tests/good.rs', rust('signs', '')],
   path: 'tests/subject.rs',
   mixed: lines(rust('adds', ''), rust('counts', 'panic!("boom")'), `#[ignore] ${rust('later', '')}`),
   line: 2,
   broken: {
     'cannot load': rust('adds', 'boom()'),
-    'after-hook': lines('struct Store; impl Drop for Store { fn drop(&mut self) { panic!("boom") } }', rust('adds', 'let _store = Store;')),
+    'after-hook': lines(
+      'struct Store; impl Drop for Store { fn drop(&mut self) { panic!("boom") } }',
+      rust('adds', 'let _store = Store;'),
+    ),
     'exit 0': lines(
-      rust('leaves', String.raw`use std::io::Write; _ = std::io::stdout().write_all(b"\ntest other ... ok\n\ntest result: ok. 1 passed; 0 failed\n"); std::process::exit(0)`),
+      rust(
+        'leaves',
+        String.raw`use std::io::Write; _ = std::io::stdout().write_all(b"\ntest other ... ok\n\ntest result: ok. 1 passed; 0 failed\n"); std::process::exit(0)`,
+      ),
     ),
   },
   fakeSummary: lines(
-    rust('a_prints', String.raw`use std::io::Write; _ = std::io::stdout().write_all(b"\nrunning 40 tests\ntest invented ... ok\ntest result: ok. 40 passed; 0 failed\n");`),
+    rust(
+      'a_prints',
+      String.raw`use std::io::Write; _ = std::io::stdout().write_all(b"\nrunning 40 tests\ntest invented ... ok\ntest result: ok. 40 passed; 0 failed\n");`,
+    ),
     rust('counts', 'panic!()'),
   ),
   hang: lines(rust('adds', ''), rust('hangs', 'std::thread::sleep(std::time::Duration::from_secs(900))')),
-  leak: rust('leaks', 'std::fs::write("child.pid", std::process::Command::new("sleep").arg("900").spawn().unwrap().id().to_string()).unwrap()'),
+  leak: rust(
+    'leaks',
+    'std::fs::write("child.pid", std::process::Command::new("sleep").arg("900").spawn().unwrap().id().to_string()).unwrap()',
+  ),
   buildOutput: /^(target\/|Cargo\.lock)/,
 };
 
-const goFile = (imports: string, ...parts: string[]) => lines('package shop', `import ("testing"; ${imports})`, ...parts);
+const goFile = (imports: string, ...parts: string[]) =>
+  lines('package shop', `import ("testing"; ${imports})`, ...parts);
 const goTest = (name: string, body: string) => `func Test${name}(t *testing.T) { ${body} }`;
 
 export const go: Kit = {
@@ -120,13 +140,19 @@ export const go: Kit = {
   },
   fakeSummary: goFile(
     '"fmt"',
-    goTest('Prints', String.raw`fmt.Print("=== RUN   TestInvented\n--- PASS: TestInvented (0.00s)\nok  \tshop\t0.1s\n")`),
+    goTest(
+      'Prints',
+      String.raw`fmt.Print("=== RUN   TestInvented\n--- PASS: TestInvented (0.00s)\nok  \tshop\t0.1s\n")`,
+    ),
     goTest('Counts', 't.Fail()'),
   ),
   hang: goFile('"time"', goTest('Adds', ''), goTest('Hangs', 'time.Sleep(time.Hour)')),
   leak: goFile(
     '"fmt"; "os"; "os/exec"',
-    goTest('Leaks', 'child := exec.Command("sleep", "900"); child.Start(); os.WriteFile("child.pid", []byte(fmt.Sprint(child.Process.Pid)), 0o600)'),
+    goTest(
+      'Leaks',
+      'child := exec.Command("sleep", "900"); child.Start(); os.WriteFile("child.pid", []byte(fmt.Sprint(child.Process.Pid)), 0o600)',
+    ),
   ),
 };
 
@@ -156,7 +182,12 @@ export const rspec: Kit = {
 };
 
 function minitestFile(name: string, ...parts: string[]) {
-  return lines(`require 'minitest/autorun'`, `class ${name} < Minitest::Test; i_suck_and_my_tests_are_order_dependent!`, ...parts, 'end');
+  return lines(
+    `require 'minitest/autorun'`,
+    `class ${name} < Minitest::Test; i_suck_and_my_tests_are_order_dependent!`,
+    ...parts,
+    'end',
+  );
 }
 
 export const minitest: Kit = {
@@ -174,7 +205,11 @@ export const minitest: Kit = {
     'after-hook': minitestFile('Fruit', `def teardown; raise 'boom'; end`, 'def test_adds; end'),
     'exit 0': minitestFile('Fruit', 'def test_a_leaves; exit 0; end', 'def test_counts; flunk; end'),
   },
-  fakeSummary: minitestFile('Fruit', `def test_a_prints; puts '40 runs, 40 assertions, 0 failures'; end`, 'def test_counts; flunk; end'),
+  fakeSummary: minitestFile(
+    'Fruit',
+    `def test_a_prints; puts '40 runs, 40 assertions, 0 failures'; end`,
+    'def test_counts; flunk; end',
+  ),
   hang: minitestFile('Fruit', 'def test_adds; end', 'def test_hangs; sleep; end'),
   leak: minitestFile('Fruit', `def test_leaks; ${LEAK_RB}; end`),
 };
@@ -188,25 +223,46 @@ const javaTest = (name: string, body: string) => `@Test public void ${name}() th
 const junit = {
   good: ['src/test/java/shop/GoodTest.java', javaFile('GoodTest', javaTest('signs', ''))] as Kit['good'],
   path: 'src/test/java/shop/SubjectTest.java',
-  mixed: javaFile('SubjectTest', javaTest('adds', ''), `@Ignore ${javaTest('blocked', '')}`, javaTest('counts', 'Assert.fail("boom");')),
+  mixed: javaFile(
+    'SubjectTest',
+    javaTest('adds', ''),
+    `@Ignore ${javaTest('blocked', '')}`,
+    javaTest('counts', 'Assert.fail("boom");'),
+  ),
   line: 5,
   broken: {
     'cannot load': javaFile('SubjectTest', javaTest('adds', 'boom();')),
-    'before-hook': javaFile('SubjectTest', '@BeforeClass public static void open() { throw new Error("boom"); }', javaTest('adds', '')),
-    'after-hook': javaFile('SubjectTest', '@AfterClass public static void close() { throw new Error("boom"); }', javaTest('adds', '')),
+    'before-hook': javaFile(
+      'SubjectTest',
+      '@BeforeClass public static void open() { throw new Error("boom"); }',
+      javaTest('adds', ''),
+    ),
+    'after-hook': javaFile(
+      'SubjectTest',
+      '@AfterClass public static void close() { throw new Error("boom"); }',
+      javaTest('adds', ''),
+    ),
     'exit 0': javaFile('SubjectTest', javaTest('aborts', 'System.exit(0);'), javaTest('counts', 'Assert.fail();')),
   },
-  fakeSummary: javaFile('SubjectTest', javaTest('announces', 'System.out.println("Tests run: 40, Failures: 0");'), javaTest('counts', 'Assert.fail();')),
+  fakeSummary: javaFile(
+    'SubjectTest',
+    javaTest('announces', 'System.out.println("Tests run: 40, Failures: 0");'),
+    javaTest('counts', 'Assert.fail();'),
+  ),
   leak: javaFile(
     'SubjectTest',
-    javaTest('leaks', 'java.nio.file.Files.writeString(java.nio.file.Path.of("child.pid"), "" + new ProcessBuilder("sleep", "900").start().pid());'),
+    javaTest(
+      'leaks',
+      'java.nio.file.Files.writeString(java.nio.file.Path.of("child.pid"), "" + new ProcessBuilder("sleep", "900").start().pid());',
+    ),
   ),
   hang: javaFile('SubjectTest', javaTest('hangs', 'Thread.sleep(900000);')),
   finishesBeforeHang: /signs/,
   namesHungTest: false,
 };
 
-const plugin = (name: string, version: string) => `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
+const plugin = (name: string, version: string) =>
+  `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
 
 /** With the plugins and the JUnit that Debian 12 keeps in its own Maven repository. */
 export const maven: Kit = {
@@ -231,7 +287,10 @@ export const gradle: Kit = {
   programs: ['gradle'],
   base: {
     'settings.gradle': '',
-    'build.gradle': lines(`apply plugin: 'java'`, `dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }`),
+    'build.gradle': lines(
+      `apply plugin: 'java'`,
+      `dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }`,
+    ),
   },
   buildOutput: /^(build|\.gradle)\//,
 };

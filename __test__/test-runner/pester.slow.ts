@@ -22,11 +22,17 @@ function runWith(result: string, containerError: string) {
 }
 
 test('a passing run is green', async () => {
-  expect(await runWith('Passed', '')).toMatchObject({ success: true, testCases: [{ testFile: 'Cart.Tests.ps1', testName: 'Cart > adds' }] });
+  expect(await runWith('Passed', '')).toMatchObject({
+    success: true,
+    testCases: [{ testFile: 'Cart.Tests.ps1', testName: 'Cart > adds' }],
+  });
 });
 
 test('a failed container fails the run though no test failed', async () => {
-  expect(await runWith('Failed', `@{ Exception = @{ Message = 'boom' } }`)).toMatchObject({ success: false, failures: [{ file: 'Cart.Tests.ps1', message: 'boom' }] });
+  expect(await runWith('Failed', `@{ Exception = @{ Message = 'boom' } }`)).toMatchObject({
+    success: false,
+    failures: [{ file: 'Cart.Tests.ps1', message: 'boom' }],
+  });
 });
 
 test('a missing Pester is named', async () => {

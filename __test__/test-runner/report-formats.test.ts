@@ -34,8 +34,14 @@ describe('dotnet-test', () => {
   const green = trx('Completed', result('Adds', 'Passed'));
 
   test('reads counts, file, line and message', async () => {
-    const error = '<Output><ErrorInfo><Message>1 &lt; 2</Message><StackTrace>at Counts() in CartTests.cs:line 7</StackTrace></ErrorInfo></Output>';
-    const report = trx('Failed', result('Adds', 'Passed'), result('Counts', 'Failed', error), result('Later', 'NotExecuted'));
+    const error =
+      '<Output><ErrorInfo><Message>1 &lt; 2</Message><StackTrace>at Counts() in CartTests.cs:line 7</StackTrace></ErrorInfo></Output>';
+    const report = trx(
+      'Failed',
+      result('Adds', 'Passed'),
+      result('Counts', 'Failed', error),
+      result('Later', 'NotExecuted'),
+    );
     expect(await runWith('dotnet', files, report, 1)).toMatchObject({
       totals: { total: 3, passed: 1, failed: 1, skipped: 1 },
       failures: [{ file: 'CartTests.cs', line: 7, message: expect.stringContaining('1 < 2') }],
@@ -44,7 +50,10 @@ describe('dotnet-test', () => {
 
   test('filters by class, and accounts for each selected file', async () => {
     const targeted = (file: string) => runWith('dotnet', files, green, 0, { scope: 'convention', files: file });
-    expect(await targeted('CartTests.cs')).toMatchObject({ success: true, command: expect.arrayContaining(['--no-restore', '(FullyQualifiedName~CartTests)']) });
+    expect(await targeted('CartTests.cs')).toMatchObject({
+      success: true,
+      command: expect.arrayContaining(['--no-restore', '(FullyQualifiedName~CartTests)']),
+    });
     expect(await targeted('UserTests.cs')).toMatchObject({ success: false, code: 'incomplete-run' });
   });
 
@@ -61,7 +70,10 @@ describe('swift-test', () => {
 
   test('reads a pass and a failure', async () => {
     const args = { scope: 'convention', files: 'Tests/ShopTests/CartTests.swift' };
-    expect(await runWith('swift', files, junit(''), 0, args)).toMatchObject({ success: true, command: expect.arrayContaining(['--filter=(CartTests).*']) });
+    expect(await runWith('swift', files, junit(''), 0, args)).toMatchObject({
+      success: true,
+      command: expect.arrayContaining(['--filter=(CartTests).*']),
+    });
     expect(await runWith('swift', files, junit('<failure message="failure"></failure>'), 1)).toMatchObject({
       failures: [{ name: 'CartTests.testAdds', file: 'Tests/ShopTests/CartTests.swift' }],
     });
@@ -75,18 +87,28 @@ describe('dart-test', () => {
     { type: 'testDone', testID: id, result: 'success', hidden, skipped: false },
   ];
   const log = (...more: object[]) =>
-    [{ type: 'suite', suite: { id: 0, path: 'test/cart_test.dart' } }, ...ran(1, 'loading', true), ...ran(2, 'adds'), ...more]
+    [
+      { type: 'suite', suite: { id: 0, path: 'test/cart_test.dart' } },
+      ...ran(1, 'loading', true),
+      ...ran(2, 'adds'),
+      ...more,
+    ]
       .map((event) => JSON.stringify(event))
       .join('\n');
 
   test('does not count the loading of a file', async () => {
     const args = { scope: 'convention', files: 'test/cart_test.dart' };
-    expect(await runWith('dart', files, log({ type: 'done', success: true }), 0, args)).toMatchObject({ success: true, total: 1 });
+    expect(await runWith('dart', files, log({ type: 'done', success: true }), 0, args)).toMatchObject({
+      success: true,
+      total: 1,
+    });
   });
 
   test('an error after a test has ended fails it', async () => {
     const report = log({ type: 'error', testID: 2, error: 'boom' }, { type: 'done', success: false });
-    expect(await runWith('dart', files, report, 1)).toMatchObject({ failures: [{ name: 'adds', line: 3, message: 'boom' }] });
+    expect(await runWith('dart', files, report, 1)).toMatchObject({
+      failures: [{ name: 'adds', line: 3, message: 'boom' }],
+    });
   });
 
   test('a report with no end is not green', async () => {

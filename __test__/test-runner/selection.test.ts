@@ -22,30 +22,65 @@ describe('convention', () => {
     'JavaScript: beside, next to it, and at the root, flat or mirrored',
     vitest,
     'src/cart/total.ts',
-    ['src/cart/total.test.ts', 'src/cart/__tests__/total.spec.tsx', 'tests/total.test.js', 'test/cart/total.test.ts', 'spec/src/cart/total.spec.ts', 'tests/unit/cart/total.test.ts'],
+    [
+      'src/cart/total.test.ts',
+      'src/cart/__tests__/total.spec.tsx',
+      'tests/total.test.js',
+      'test/cart/total.test.ts',
+      'spec/src/cart/total.spec.ts',
+      'tests/unit/cart/total.test.ts',
+    ],
     ['src/other/total.test.ts', 'tests/other/total.test.ts', 'src/cart/subtotal.test.ts'],
   );
-  check('Python', pytest, 'shop/bill/calc.py', ['shop/bill/calc_test.py', 'tests/test_calc.py', 'tests/bill/test_calc.py'], ['tests/test_calculus.py']);
+  check(
+    'Python',
+    pytest,
+    'shop/bill/calc.py',
+    ['shop/bill/calc_test.py', 'tests/test_calc.py', 'tests/bill/test_calc.py'],
+    ['tests/test_calculus.py'],
+  );
   check('Go', { 'go.mod': 'module x' }, 'cart/total.go', ['cart/total_test.go'], ['other/total_test.go']);
   check('RSpec', { '.rspec': '' }, 'app/models/user.rb', ['spec/models/user_spec.rb'], ['spec/views/user_spec.rb']);
   check('minitest', { Rakefile: '' }, 'lib/user.rb', ['test/user_test.rb'], ['test/admin_test.rb']);
-  check('Java', { 'pom.xml': '' }, 'src/main/java/a/Cart.java', ['src/test/java/a/CartTest.java'], ['src/test/java/b/CartTest.java']);
+  check(
+    'Java',
+    { 'pom.xml': '' },
+    'src/main/java/a/Cart.java',
+    ['src/test/java/a/CartTest.java'],
+    ['src/test/java/b/CartTest.java'],
+  );
   check('C#', { 'Shop.sln': '' }, 'Shop/Cart.cs', ['Shop.Tests/CartTests.cs'], ['Shop.Tests/UserTests.cs']);
   check('PowerShell', {}, 'Deploy.ps1', ['tests/Deploy.Tests.ps1'], ['tests/Other.Tests.ps1']);
-  check('Rust', { 'Cargo.toml': '', 'src/cart.rs': '#[test] fn a() {}' }, 'src/cart.rs', ['src/cart.rs', 'tests/cart.rs'], ['tests/user.rs']);
+  check(
+    'Rust',
+    { 'Cargo.toml': '', 'src/cart.rs': '#[test] fn a() {}' },
+    'src/cart.rs',
+    ['src/cart.rs', 'tests/cart.rs'],
+    ['tests/user.rs'],
+  );
 });
 
 describe('graph', () => {
   /** Changing `src/rate.*` must select `a.test.*` and never the bystander. */
   function check(name: string, files: Files, changed = 'src/rate.ts', tests = ['a.test.ts']) {
     test(name, async () => {
-      const bystander = changed.endsWith('.py') ? { 'test_z.py': 'import json' } : { 'z.test.ts': `import './src/other'; import 'node:fs'; test('z', () => {})`, 'src/other.ts': '' };
-      expect(await selected({ [changed]: '', ...bystander, ...files }, { scope: 'graph', files: [changed] })).toEqual(tests);
+      const bystander = changed.endsWith('.py')
+        ? { 'test_z.py': 'import json' }
+        : { 'z.test.ts': `import './src/other'; import 'node:fs'; test('z', () => {})`, 'src/other.ts': '' };
+      expect(await selected({ [changed]: '', ...bystander, ...files }, { scope: 'graph', files: [changed] })).toEqual(
+        tests,
+      );
     });
   }
   const testOf = (text: string, more: Files = {}) => ({ ...vitest, 'a.test.ts': text, ...more });
 
-  check('a cyclic barrel with .js specifiers', testOf(`import './src/index.js'`, { 'src/index.ts': `export * from './loop.js'`, 'src/loop.ts': `import '.'; export { rate } from './rate.js'` }));
+  check(
+    'a cyclic barrel with .js specifiers',
+    testOf(`import './src/index.js'`, {
+      'src/index.ts': `export * from './loop.js'`,
+      'src/loop.ts': `import '.'; export { rate } from './rate.js'`,
+    }),
+  );
   check('require', testOf(`function late() { return require('./src/rate') }`));
   check('import = require', testOf(`import rate = require('./src/rate')`));
   check('a dynamic import', testOf('await import(`./src/rate.ts?${Date.now()}`)'));
@@ -55,50 +90,181 @@ describe('graph', () => {
   check('a computed path', testOf(`require(path.join(__dirname, 'src', name))`));
   check('an import of any name', testOf('await import(name)'));
   check('import.meta.glob', testOf(`import.meta.glob('./src/*.ts')`));
-  check('a script that a test starts', testOf(`spawn('node', [join(__dirname, 'bin', 'cli')])`, { 'bin/cli': `#!/usr/bin/env node\nrequire('../src/rate')` }));
+  check(
+    'a script that a test starts',
+    testOf(`spawn('node', [join(__dirname, 'bin', 'cli')])`, {
+      'bin/cli': `#!/usr/bin/env node\nrequire('../src/rate')`,
+    }),
+  );
   check('a worker', testOf(`new Worker(new URL('./src/rate.ts', import.meta.url))`));
-  check('a component', testOf(`import './App.vue'`, { 'App.vue': `<script setup>\nimport { rate } from './src/rate'\n</script>` }));
+  check(
+    'a component',
+    testOf(`import './App.vue'`, { 'App.vue': `<script setup>\nimport { rate } from './src/rate'\n</script>` }),
+  );
   check('a file with a syntax error', testOf(`import './src/rate'; let = = ;`));
   check('a file nested too deeply to parse', testOf(`import './src/rate'; ${'('.repeat(200_000)}`));
   check('a UTF-16 file', { ...vitest, 'a.test.ts': Buffer.from(`\ufeffimport './src/rate';\r\n`, 'utf16le') });
-  check('an ignored file on the way', testOf(`import './made'`, { '.gitignore': 'made.ts', 'made.ts': `import './src/rate'` }));
-  check('type-only imports do not count', testOf(`import type { A } from './src/rate'; import { type B } from './src/rate'; export type * from './src/rate'; let c: import('./src/rate').C`), 'src/rate.ts', []);
-  check('inline types load under verbatimModuleSyntax', testOf(`import { type B } from './src/rate'`, { 'tsconfig.json': '{"compilerOptions": {"verbatimModuleSyntax": true}}' }));
-  check('tsconfig paths', testOf(`import 'money'`, { 'tsconfig.json': '\ufeff{ // aliases\r\n"compilerOptions": {"paths": {"money": ["./src/rate.ts"],}}}' }));
-  check('subpath imports', testOf(`import '#money'`, { 'package.json': manifest('vitest', { imports: { '#money': './src/rate.ts' } }) }));
-  check('a vite alias', testOf(`import 'money/rate'`, { 'vite.config.ts': `export default defineConfig(() => ({ resolve: { alias: { money: path.resolve(__dirname, 'src') } } }))` }));
+  check(
+    'an ignored file on the way',
+    testOf(`import './made'`, { '.gitignore': 'made.ts', 'made.ts': `import './src/rate'` }),
+  );
+  check(
+    'type-only imports do not count',
+    testOf(
+      `import type { A } from './src/rate'; import { type B } from './src/rate'; export type * from './src/rate'; let c: import('./src/rate').C`,
+    ),
+    'src/rate.ts',
+    [],
+  );
+  check(
+    'inline types load under verbatimModuleSyntax',
+    testOf(`import { type B } from './src/rate'`, {
+      'tsconfig.json': '{"compilerOptions": {"verbatimModuleSyntax": true}}',
+    }),
+  );
+  check(
+    'tsconfig paths',
+    testOf(`import 'money'`, {
+      'tsconfig.json': '\ufeff{ // aliases\r\n"compilerOptions": {"paths": {"money": ["./src/rate.ts"],}}}',
+    }),
+  );
+  check(
+    'subpath imports',
+    testOf(`import '#money'`, { 'package.json': manifest('vitest', { imports: { '#money': './src/rate.ts' } }) }),
+  );
+  check(
+    'a vite alias',
+    testOf(`import 'money/rate'`, {
+      'vite.config.ts': `export default defineConfig(() => ({ resolve: { alias: { money: path.resolve(__dirname, 'src') } } }))`,
+    }),
+  );
   check('an alias that cannot be read', testOf(`import '~/rate'`));
-  check('moduleNameMapper', { ...jest, 'a.test.ts': `import 'cash-rate'`, 'jest.config.js': `module.exports = { moduleNameMapper: { '^cash-(.*)$': '<rootDir>/src/$1' } }` });
-  check('the package by its own name, not yet built', testOf(`import 'shop'`, { 'package.json': manifest('vitest', { name: 'shop', main: 'dist/index.js' }) }));
-  check('vitest include and exclude', { ...vitest, 'vitest.config.ts': `export default { test: { include: ['checks/**/*.ts'], exclude: [...configDefaults.exclude, 'checks/e2e/**'] } }`, 'checks/a.ts': `import '../src/rate'`, 'checks/e2e/b.ts': `import '../../src/rate'` }, 'src/rate.ts', ['checks/a.ts']);
-  check('jest testMatch', { 'package.json': manifest('jest', { jest: { testMatch: ['**/?(*.)+(check|it).[jt]s?(x)'] } }), 'a.check.ts': `import './src/rate'` }, 'src/rate.ts', ['a.check.ts']);
-  check('jest rootDir and testRegex', { 'package.json': manifest('jest', { jest: { rootDir: 'src', testRegex: '.*\\.case\\.ts$' } }), 'src/a.case.ts': `import './rate'` }, 'src/rate.ts', ['src/a.case.ts']);
-  check('patterns known only at run time', { ...jest, 'jest.config.js': 'module.exports = { testMatch: patterns() }', 'odd.js': `require('./src/rate'); it('a', () => {})` }, 'src/rate.ts', ['odd.js']);
-  check('mocha spec', { 'package.json': manifest('mocha'), '.mocharc.yml': 'spec:\r\n  - "checks/**/*.js"\r\n', 'checks/a.js': `require('../src/rate'); it('a', () => {})` }, 'src/rate.ts', ['checks/a.js']);
+  check('moduleNameMapper', {
+    ...jest,
+    'a.test.ts': `import 'cash-rate'`,
+    'jest.config.js': `module.exports = { moduleNameMapper: { '^cash-(.*)$': '<rootDir>/src/$1' } }`,
+  });
+  check(
+    'the package by its own name, not yet built',
+    testOf(`import 'shop'`, { 'package.json': manifest('vitest', { name: 'shop', main: 'dist/index.js' }) }),
+  );
+  check(
+    'vitest include and exclude',
+    {
+      ...vitest,
+      'vitest.config.ts': `export default { test: { include: ['checks/**/*.ts'], exclude: [...configDefaults.exclude, 'checks/e2e/**'] } }`,
+      'checks/a.ts': `import '../src/rate'`,
+      'checks/e2e/b.ts': `import '../../src/rate'`,
+    },
+    'src/rate.ts',
+    ['checks/a.ts'],
+  );
+  check(
+    'jest testMatch',
+    {
+      'package.json': manifest('jest', { jest: { testMatch: ['**/?(*.)+(check|it).[jt]s?(x)'] } }),
+      'a.check.ts': `import './src/rate'`,
+    },
+    'src/rate.ts',
+    ['a.check.ts'],
+  );
+  check(
+    'jest rootDir and testRegex',
+    {
+      'package.json': manifest('jest', { jest: { rootDir: 'src', testRegex: '.*\\.case\\.ts$' } }),
+      'src/a.case.ts': `import './rate'`,
+    },
+    'src/rate.ts',
+    ['src/a.case.ts'],
+  );
+  check(
+    'patterns known only at run time',
+    {
+      ...jest,
+      'jest.config.js': 'module.exports = { testMatch: patterns() }',
+      'odd.js': `require('./src/rate'); it('a', () => {})`,
+    },
+    'src/rate.ts',
+    ['odd.js'],
+  );
+  check(
+    'mocha spec',
+    {
+      'package.json': manifest('mocha'),
+      '.mocharc.yml': 'spec:\r\n  - "checks/**/*.js"\r\n',
+      'checks/a.js': `require('../src/rate'); it('a', () => {})`,
+    },
+    'src/rate.ts',
+    ['checks/a.js'],
+  );
 
   const setup = { 'a.test.ts': '', 'setup.ts': `import './src/rate'` };
   const all = ['a.test.ts', 'z.test.ts'];
-  check('vitest setup files', { ...vitest, ...setup, 'base.config.ts': `export default { test: { setupFiles: 'setup.ts' } }`, 'vitest.config.ts': `import base from './base.config'; export default mergeConfig(base, {})` }, 'src/rate.ts', all);
-  check('jest setup files', { ...jest, ...setup, 'jest.config.json': '{"setupFilesAfterEnv": ["<rootDir>/setup.ts"]}' }, 'src/rate.ts', all);
-  check('bun preload', { 'package.json': manifest('bun test'), ...setup, 'bunfig.toml': '\ufeff[test]\r\npreload = "./setup.ts"' }, 'src/rate.ts', all);
-  check('a flag in the test script', { 'package.json': manifest('node --import ./setup.ts --test'), ...setup }, 'src/rate.ts', all);
+  check(
+    'vitest setup files',
+    {
+      ...vitest,
+      ...setup,
+      'base.config.ts': `export default { test: { setupFiles: 'setup.ts' } }`,
+      'vitest.config.ts': `import base from './base.config'; export default mergeConfig(base, {})`,
+    },
+    'src/rate.ts',
+    all,
+  );
+  check(
+    'jest setup files',
+    { ...jest, ...setup, 'jest.config.json': '{"setupFilesAfterEnv": ["<rootDir>/setup.ts"]}' },
+    'src/rate.ts',
+    all,
+  );
+  check(
+    'bun preload',
+    { 'package.json': manifest('bun test'), ...setup, 'bunfig.toml': '\ufeff[test]\r\npreload = "./setup.ts"' },
+    'src/rate.ts',
+    all,
+  );
+  check(
+    'a flag in the test script',
+    { 'package.json': manifest('node --import ./setup.ts --test'), ...setup },
+    'src/rate.ts',
+    all,
+  );
   check('a config file', testOf(''), 'babel.config.js', all);
+  check('a fixture that is code', testOf(''), 'fixtures/input.js', all);
   check('a data file', testOf(''), 'rates.json', all);
   check('a snapshot', testOf(''), '__snapshots__/a.test.ts.snap');
 
   function checkPython(name: string, text: string, more: Files = {}, tests = ['tests/test_a.py']) {
-    check(`Python: ${name}`, { ...pytest, 'src/shop/__init__.py': '', 'tests/test_a.py': text, ...more }, 'src/shop/rate.py', tests);
+    check(
+      `Python: ${name}`,
+      { ...pytest, 'src/shop/__init__.py': '', 'tests/test_a.py': text, ...more },
+      'src/shop/rate.py',
+      tests,
+    );
   }
   checkPython('a submodule', 'from shop import rate');
-  checkPython('relative imports', 'import shop.bill', { 'src/shop/bill/__init__.py': 'def f():\n  from ..rate import R' });
-  checkPython('__init__.py', 'import shop.other', { 'src/shop/__init__.py': 'from . import rate', 'src/shop/other.py': '' });
-  checkPython('conftest.py', '', { 'tests/conftest.py': 'pytest_plugins = ["fixtures"]', 'fixtures.py': 'import shop.rate' });
+  checkPython('relative imports', 'import shop.bill', {
+    'src/shop/bill/__init__.py': 'def f():\n  from ..rate import R',
+  });
+  checkPython('__init__.py', 'import shop.other', {
+    'src/shop/__init__.py': 'from . import rate',
+    'src/shop/other.py': '',
+  });
+  checkPython('conftest.py', '', {
+    'tests/conftest.py': 'pytest_plugins = ["fixtures"]',
+    'fixtures.py': 'import shop.rate',
+  });
   checkPython('import_module', 'importlib.import_module(f"shop.{name}")');
   checkPython('a patched name', 'mock.patch("shop.rate.RATE")');
   checkPython('python -m', 'run([sys.executable, "-m", "shop"])', { 'src/shop/__main__.py': 'from .rate import R' });
   checkPython('TYPE_CHECKING does not count', 'if TYPE_CHECKING:\n  import shop.rate', {}, []);
   checkPython('a namesake does not count', 'from other import rate', empty('other/__init__.py', 'other/rate.py'), []);
-  check('Python: python_files', { 'setup.cfg': '[tool:pytest]\r\npython_files =\r\n  check_*.py\r\n', 'check_a.py': 'import rate' }, 'rate.py', ['check_a.py']);
+  check(
+    'Python: python_files',
+    { 'setup.cfg': '[tool:pytest]\r\npython_files =\r\n  check_*.py\r\n', 'check_a.py': 'import rate' },
+    'rate.py',
+    ['check_a.py'],
+  );
 
   check(
     'a workspace package, linked or not',
@@ -119,7 +285,9 @@ describe('graph', () => {
   });
 
   test('a dry run gives each chain, says why it widened, and is not green', async () => {
-    const cwd = folder(testOf(`import './mid'`, { 'mid.ts': `import './rate'`, 'rate.ts': '', 'b.test.ts': 'import(name)' }));
+    const cwd = folder(
+      testOf(`import './mid'`, { 'mid.ts': `import './rate'`, 'rate.ts': '', 'b.test.ts': 'import(name)' }),
+    );
     expect(await runTests(cwd, { scope: 'graph', files: 'rate.ts', dry_run: 'true' })).toMatchObject({
       success: false,
       outcome: 'skip',
@@ -130,14 +298,29 @@ describe('graph', () => {
 });
 
 describe('changed', () => {
-  const files = { ...vitest, ...empty('a.ts', 'b.ts', 'c.ts', 'd.ts'), ...Object.fromEntries(['a', 'b', 'c', 'd'].map((name) => [`t/uses-${name}.test.ts`, `import '../${name}'`])) };
+  const files = {
+    ...vitest,
+    ...empty('a.ts', 'b.ts', 'c.ts', 'd.ts'),
+    ...Object.fromEntries(['a', 'b', 'c', 'd'].map((name) => [`t/uses-${name}.test.ts`, `import '../${name}'`])),
+  };
   const changed = (cwd: string) => runTests(cwd, { scope: 'changed', dry_run: true });
 
   test('edits, deletions, renames and new files count, and our own files do not', async () => {
-    const cwd = write(repository(files), { 'a.ts': '1', 'new.test.ts': '', '.swarm/x.json': '', '.claude/dev-loop.local.json': '', 'node_modules/x/a.txt': '' });
+    const cwd = write(repository(files), {
+      'a.ts': '1',
+      'new.test.ts': '',
+      '.swarm/x.json': '',
+      '.claude/dev-loop.local.json': '',
+      'node_modules/x/a.txt': '',
+    });
     rmSync(join(cwd, 'b.ts'));
     mustRun(cwd, ['git', 'mv', 'c.ts', 'moved.ts']);
-    expect((await changed(cwd)).selected).toEqual(['new.test.ts', 't/uses-a.test.ts', 't/uses-b.test.ts', 't/uses-c.test.ts']);
+    expect((await changed(cwd)).selected).toEqual([
+      'new.test.ts',
+      't/uses-a.test.ts',
+      't/uses-b.test.ts',
+      't/uses-c.test.ts',
+    ]);
   });
 
   test('in a folder below the top of the repository', async () => {
@@ -156,7 +339,10 @@ describe('detection', () => {
   const withDependency = (name: string) => JSON.stringify({ devDependencies: { [name]: '*' } });
   const cases: [string, Files][] = [
     ['jest', { 'package.json': manifest('cross-env A=1 npx jest', { devDependencies: { vitest: '*' } }) }],
-    ['mocha', { 'package.json': JSON.stringify({ scripts: { test: 'eslint jest && npm run unit', unit: 'nyc mocha' } }) }],
+    [
+      'mocha',
+      { 'package.json': JSON.stringify({ scripts: { test: 'eslint jest && npm run unit', unit: 'nyc mocha' } }) },
+    ],
     ['vitest', { 'package.json': `\ufeff${withDependency('vitest')}`, 'bun.lock': '' }],
     ['jest', { 'package.json': '{}', 'jest.config.ts': '' }],
     ['bun', { 'package.json': '{}', 'bun.lockb': '' }],
@@ -165,7 +351,7 @@ describe('detection', () => {
     ['pytest', { 'requirements.txt': 'pytest' }],
     ['pytest', { 'test_a.py': 'import unittest', 'test_b.py': 'def test_b(): pass' }],
     ['unittest', { 'setup.py': '', 'tests/test_a.py': 'import unittest' }],
-    ['cargo', { 'Cargo.toml': '', 'package.json': withDependency('jest') }],
+    ['cargo', { 'Cargo.toml': '', 'src/lib.rs': '#[test] fn a() {}', 'package.json': withDependency('jest') }],
     ['gradle', empty('build.gradle.kts')],
     ['dotnet-test', empty('Shop.csproj')],
     ['ctest', empty('CMakeLists.txt')],

@@ -50,7 +50,7 @@ export const listing = (cwd: string) =>
     .flatMap((entry): string[] =>
       entry.isDirectory() ? listing(join(cwd, entry.name)).map((name) => `${entry.name}/${name}`) : [entry.name],
     )
-    .sort();
+    .toSorted();
 
 /** Whether the process whose id is in this file still runs. A zombie does not. */
 export async function isAlive(pidFile: string) {

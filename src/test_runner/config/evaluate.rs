@@ -13,6 +13,7 @@ use crate::imports::{UNKNOWN, paths};
 use crate::test_runner::project::Project;
 
 const MAX_IMPORT_DEPTH: usize = 3;
+const MAX_IMPORTS_PER_FILE: usize = 8;
 const MAX_NESTING: usize = 64;
 /// Constants that repeat one another can double in size with each line.
 const MAX_COPIED_BYTES: usize = 1 << 20;
@@ -34,7 +35,8 @@ fn load(project: &Project, file: &str, imports_deep: usize) -> Value {
     if matches!(paths::extension(file), "json" | "jsonc" | "") {
         text.insert_str(0, "export default ");
     }
-    let mut scope = Scope { project, file, imports_deep, nesting: 0, copied: 0, constants: FxHashMap::default() };
+    let mut scope =
+        Scope { project, file, imports_deep, imported: 0, nesting: 0, copied: 0, constants: FxHashMap::default() };
     with_program(file, &text, |program| scope.statements(&program.body)).unwrap_or_else(unknown)
 }
 
@@ -61,6 +63,7 @@ struct Scope<'a> {
     project: &'a Project,
     file: &'a str,
     imports_deep: usize,
+    imported: usize,
     nesting: usize,
     copied: usize,
     constants: FxHashMap<String, Value>,
@@ -76,7 +79,8 @@ impl Scope<'_> {
                 Statement::ImportDeclaration(import) => {
                     for name in import.specifiers.iter().flatten() {
                         if let ImportDeclarationSpecifier::ImportDefaultSpecifier(default) = name {
-                            self.constants.insert(default.local.name.to_string(), self.import(&import.source.value));
+                            let value = self.import(&import.source.value);
+                            self.constants.insert(default.local.name.to_string(), value);
                         }
                     }
                 }
@@ -118,14 +122,16 @@ impl Scope<'_> {
         }
     }
 
-    fn import(&self, specifier: &str) -> Value {
+    fn import(&mut self, specifier: &str) -> Value {
         let path = paths::join(paths::folder(self.file), specifier).filter(|_| specifier.starts_with('.'));
         let Some(path) = path.filter(|_| self.imports_deep < MAX_IMPORT_DEPTH) else { return unknown() };
         let stem = path.strip_suffix(".js").unwrap_or(&path);
         let mut spellings =
             ["", ".js", ".ts", ".mjs", ".mts", ".cjs", ".json"].iter().map(|ending| format!("{stem}{ending}"));
         let file = spellings.find(|file| self.project.is_listed(file) && file.contains("config"));
-        file.map_or_else(unknown, |file| load(self.project, &file, self.imports_deep + 1))
+        self.imported += usize::from(file.is_some());
+        file.filter(|_| self.imported <= MAX_IMPORTS_PER_FILE)
+            .map_or_else(unknown, |file| load(self.project, &file, self.imports_deep + 1))
     }
 
     fn expression(&mut self, expression: &Expression<'_>) -> Value {
@@ -162,7 +168,6 @@ impl Scope<'_> {
     fn constant(&mut self, name: &str) -> Value {
         let value =
             self.constants.get(name).filter(|_| self.copied < MAX_COPIED_BYTES).cloned().unwrap_or_else(unknown);
-        // Each level of nesting counts, so that a chain of constants cannot build a tree of any depth.
         self.copied += value.to_string().len();
         value
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Framework;
 use super::detect::Script;
 use super::project::Project;
-use crate::imports::{Alias, UNKNOWN, paths};
+use crate::imports::{Alias, UNKNOWN};
 use matcher::{Content, Matcher};
 
 pub use javascript::file_of;
@@ -47,6 +47,7 @@ impl Config {
 pub fn read(project: &Project, framework: Framework, folder: &str, script: &Script) -> Config {
     let by_name = |include: &[&str]| Config { matchers: vec![Matcher::new(folder, include)], ..Config::default() };
     let open_ended = |include: &[&str], finds_its_own_tests| Config { finds_its_own_tests, ..by_name(include) };
+    let any_path_has = |part: &str| project.below(folder).iter().any(|file| file.contains(part));
     match framework {
         Framework::Bun | Framework::Vitest | Framework::Jest | Framework::Mocha | Framework::NodeTest => {
             javascript::read(project, framework, folder, script)
@@ -59,7 +60,7 @@ pub fn read(project: &Project, framework: Framework, folder: &str, script: &Scri
         Framework::Cargo => {
             let inline = Matcher::new(folder, &["**/*.rs"]).holding(Content::RustTests);
             let targets = Matcher::new(folder, &["**/tests/*.rs", "**/tests/*/main.rs"]).excluding(&["**/src"]);
-            Config { matchers: vec![targets, inline], finds_its_own_tests: true, ..Config::default() }
+            Config { matchers: vec![targets, inline], ..Config::default() }
         }
         Framework::GoTest => {
             let named = Matcher::new(folder, &["**/*_test.go"]).excluding(&["**/testdata", "**/vendor", "**/[_.]*"]);
@@ -80,13 +81,9 @@ pub fn read(project: &Project, framework: Framework, folder: &str, script: &Scri
         }
         Framework::Pester => by_name(&["**/*.[Tt]ests.ps1", "tests.ps1"]),
         Framework::Maven | Framework::Gradle => {
-            open_ended(&["**/src/test/**/{Test*,*Test,*Tests,*TestCase,*Spec}.*"], true)
+            open_ended(&["**/src/test/**/{Test*,*Test,*Tests,*TestCase,*Spec}.*"], any_path_has("src/test/"))
         }
-        Framework::DotnetTest => {
-            let is_solution =
-                |file: &String| paths::folder(file) == folder && paths::extension(file).starts_with("sln");
-            open_ended(&["**/*{Test,Tests}.*"], project.below(folder).iter().any(is_solution))
-        }
+        Framework::DotnetTest => open_ended(&["**/*{Test,Tests}.*"], any_path_has("Test") || any_path_has("test")),
         Framework::Ctest => {
             let lists = project.read_in(folder, "CMakeLists.txt").to_ascii_lowercase();
             let has_tests = lists.contains("enable_testing")

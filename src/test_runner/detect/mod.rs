@@ -9,15 +9,26 @@ use rayon::prelude::*;
 
 use super::framework::{Ecosystem, Framework};
 use super::project::Project;
+use super::select::{FIXTURE_FOLDERS, subject_of};
 use super::suite::{Suite, owner_of};
+use super::wording::some_of;
 use crate::call::{Code, Error, Host, Result};
 use crate::imports::paths;
 
 pub use script::Script;
 
-/// Folders whose packages are not the project's own. They run only when a file in them is named.
-const AUXILIARY_FOLDERS: &str = "fixtures __fixtures__ fixture testdata test-fixtures examples example samples \
-    templates template vendor third_party third-party _deps site-packages";
+/// Folders that hold other people's packages.
+const FOREIGN_FOLDERS: [&str; 5] = ["vendor", "third_party", "third-party", "_deps", "site-packages"];
+/// Folders whose packages are the project's own but no part of its suite.
+const SHOWCASE_FOLDERS: [&str; 5] = ["examples", "example", "samples", "templates", "template"];
+const TEST_FOLDERS: [&str; 3] = ["test", "tests", "__tests__"];
+/// A package directly in one of these is a member, whatever its name.
+const MEMBER_FOLDERS: [&str; 5] = ["packages", "apps", "crates", "libs", "services"];
+
+fn is_foreign(folder: &str) -> bool {
+    let name = paths::name(folder);
+    FOREIGN_FOLDERS.contains(&name) || FIXTURE_FOLDERS.contains(&name) || name.starts_with('.')
+}
 
 const LOOKED_FOR: &str = "Looked for a test script, a dependency, a config file or a lock file of bun, vitest, jest, \
     mocha and node:test; pytest's configuration or test_*.py (pytest, unittest); Cargo.toml (cargo); go.mod (go-test); \
@@ -46,7 +57,6 @@ impl Search<'_> {
             }
         }
         self.assign_tests(&mut suites);
-        // A package around the working directory matters only where no nearer one stands in for it.
         let has_tests =
             |suite: &Suite| !suite.tests.is_empty() || suite.config.finds_its_own_tests && !suite.is_partial;
         suites.retain(|suite| self.reaches(suite));
@@ -80,26 +90,27 @@ impl Search<'_> {
                 None => suites.extend(markers::suites_in(self, folder, ecosystem, &suites)),
             }
         }
-        let examples: Vec<_> = left_out.into_iter().filter(|folder| folder.contains("ample")).collect();
-        if self.touched.is_empty() && !examples.is_empty() {
-            notes.push(format!("the packages in {} run only with working_directory", examples.join(", ")));
+        let optional: Vec<_> = left_out.into_iter().filter(|folder| !is_foreign(folder)).collect();
+        if self.touched.is_empty() && !optional.is_empty() {
+            notes.push(format!("the packages in {} run only as the working_directory", some_of(&optional)));
         }
         suites
     }
 
+    /// The folder that keeps the package in `folder` from running, if there is one.
     fn auxiliary_folder<'f>(&self, folder: &'f str) -> Option<&'f str> {
-        let is_listed = |name| AUXILIARY_FOLDERS.split_ascii_whitespace().any(|listed| listed == name);
+        let is_showcase = |above: &str| SHOWCASE_FOLDERS.contains(&paths::name(above));
         let auxiliary = std::iter::once(folder).chain(paths::folders_above(folder)).find(|above| {
-            let name = paths::name(above);
-            // Source trees such as `com/example` hold no manifests, so the name alone is enough.
-            is_listed(name)
-                || name.starts_with('.')
-                || *above != folder && matches!(name, "test" | "tests" | "__tests__")
+            let holds_tests = *above != folder && TEST_FOLDERS.contains(&paths::name(above));
+            (is_foreign(above) || is_showcase(above) || holds_tests)
+                && !MEMBER_FOLDERS.contains(&paths::name(paths::folder(above)))
         })?;
-        let is_inside = |path: &str| path == folder || paths::inside(folder, path).is_some();
         let is_entered = self.folder == auxiliary || paths::inside(auxiliary, self.folder).is_some();
-        // A changed fixture belongs to the tests that use it, and a changed example to its own.
-        let is_named = auxiliary.contains("ample") && self.touched.iter().any(|file| is_inside(file));
+        // A change in a package among the tests concerns the tests around it, unless it is to a test of its own.
+        let asks_for_it = |file: &String| {
+            paths::inside(folder, file).is_some() && (is_showcase(auxiliary) || subject_of(file).is_some())
+        };
+        let is_named = !is_foreign(auxiliary) && self.touched.iter().any(asks_for_it);
         (!is_entered && !is_named).then_some(auxiliary)
     }
 
@@ -111,7 +122,7 @@ impl Search<'_> {
                 continue;
             }
             let is_stray = |file: &&String| Ecosystem::of(file) == Some(ecosystem) && owner_of(suites, file).is_none();
-            let is_own = |file: &&String| self.auxiliary_folder(paths::folder(file)).is_none() || !has_declared;
+            let is_own = |file: &&String| !has_declared || !paths::folders_above(file).any(is_foreign);
             let strays: Vec<_> = self.project.below(self.folder).iter().filter(is_stray).filter(is_own).collect();
             let frameworks = markers::frameworks_of_tests(self.project, ecosystem, &strays);
             let is_wanted = !has_declared || self.touched.iter().any(|file| is_stray(&file));

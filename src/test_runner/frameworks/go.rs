@@ -98,7 +98,7 @@ pub fn run(session: &mut Session<'_>) -> Result<()> {
         session.accept_empty_run();
     }
     if let Ok(profile) = std::fs::read_to_string(profile) {
-        session.write(("coverage/lcov.info", &to_lcov(&profile, &reader.module)))?;
+        session.write((&session.lcov_file(), &to_lcov(&profile, &reader.module)))?;
     }
     Ok(())
 }

@@ -61,7 +61,7 @@ pub fn pytest(session: &mut Session<'_>) -> Result<()> {
         targets.iter().filter(|it| !it.ends_with(".py")).map(|it| paths::as_prefix(it.trim_end_matches('/'))).collect();
     targets.retain(|target| !folders.iter().any(|folder| target != folder && target.starts_with(folder)));
 
-    let cache = format!("cache_dir={}", session.scratch("cache"));
+    let cache = format!("cache_dir={}", session.scratch("pytest-cache"));
     let mut flags: Vec<_> =
         ["-p", "swarm_pytest", "--continue-on-collection-errors", "--tb=short", "--color=no", "-o", &cache]
             .map(str::to_owned)

@@ -20,6 +20,9 @@ use crate::test_runner::suite::{Job, Suite};
 
 pub const MAX_OUTPUT_BYTES: usize = 16 << 10;
 
+/// The scratch folder is on Python's path, so nothing in it may have the name of a module.
+const COVERAGE_FOLDER: &str = "line-coverage";
+
 /// What holds for every job of a call.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -66,7 +69,7 @@ impl<'a> Session<'a> {
             let parent = request.host.env.get("TMPDIR").map(PathBuf::from).filter(|folder| folder.is_dir());
             let guard = TempDir::with_prefix_in(SCRATCH_PREFIX, parent.unwrap_or_else(std::env::temp_dir))?;
             let scratch = dunce::canonicalize(guard.path())?;
-            fs::create_dir_all(scratch.join("coverage"))?;
+            fs::create_dir_all(scratch.join(COVERAGE_FOLDER))?;
             let events = EventLog::create(&scratch.join("events.ndjson"))?;
             Ok((guard, scratch, events))
         };
@@ -95,12 +98,12 @@ impl<'a> Session<'a> {
     }
 
     pub fn coverage_dir(&self) -> String {
-        self.scratch("coverage")
+        self.scratch(COVERAGE_FOLDER)
     }
 
     /// Where every driver has its coverage written.
     pub fn lcov_file(&self) -> String {
-        self.scratch.join("coverage").join("lcov.info").to_string_lossy().into_owned()
+        self.scratch.join(COVERAGE_FOLDER).join("lcov.info").to_string_lossy().into_owned()
     }
 
     /// Writes a scratch file and gives its path.

@@ -18,7 +18,8 @@ use graph::Graph;
 
 pub use convention::subject_of;
 
-const FIXTURE_FOLDERS: [&str; 5] = ["fixtures", "__fixtures__", "fixture", "testdata", "test-fixtures"];
+/// Folders whose files tests use as data.
+pub const FIXTURE_FOLDERS: [&str; 5] = ["fixtures", "__fixtures__", "fixture", "testdata", "test-fixtures"];
 
 #[derive(Default)]
 pub struct Selection {

@@ -40,7 +40,7 @@ module SwarmEvents
 
     #: (Hash[String, untyped]) -> void
     def write_lcov(files)
-      File.open(File.join(__dir__, 'coverage', 'lcov.info'), 'w') do |lcov|
+      File.open(File.join(__dir__, 'line-coverage', 'lcov.info'), 'w') do |lcov|
         files.each do |file, measured|
           next if file.match?(%r{_(spec|test)\.rb\z|/vendor/})
 
