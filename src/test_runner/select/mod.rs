@@ -79,7 +79,7 @@ impl<'a> Selector<'a> {
         let mut selection = Selection::default();
         match scope {
             Scope::All => {
-                self.check_spelling(None)?;
+                self.check_spelling(None).map_err(touched::as_argument_error)?;
                 selection.whole.extend(0..self.suites.len());
                 self.suites.iter().flat_map(|suite| &suite.tests).for_each(|test| selection.add(test, test));
             }

@@ -19,7 +19,7 @@ pub fn named(project: &Project, folder: &str, written: &[String]) -> Result<Vec<
             (Some(near), Ok(far)) if !far.absolute().exists() && paths::inside(folder, far.relative()).is_none() => {
                 near
             }
-            (_, far) => far.map_err(|error| Error::new(error.code, format!("Invalid arguments: {error}")))?,
+            (_, far) => far.map_err(as_argument_error)?,
         };
         // A link stands for its target, and another letter case for the real spelling.
         let real = dunce::canonicalize(path.absolute()).ok().and_then(|real| project.workspace.adopt(real));
@@ -30,6 +30,11 @@ pub fn named(project: &Project, folder: &str, written: &[String]) -> Result<Vec<
         }
     }
     Ok(files)
+}
+
+/// Callers of the tool that this one replaces look for these words.
+pub fn as_argument_error(error: Error) -> Error {
+    Error::new(error.code, format!("Invalid arguments: {error}"))
 }
 
 /// What differs from `HEAD`, staged or not, and what is untracked. A rename is both of its names.
@@ -62,7 +67,7 @@ pub fn check_was_deleted(project: &Project, host: &Host, file: &str) -> Result<(
     }
     host.cancel.check()?;
     let hint = nearest(project, file).map(|near| format!("; did you mean {near}?")).unwrap_or_default();
-    Err(Error::new(Code::FileNotFound, format!("Invalid arguments: file not found: {file}{hint}")))
+    Err(Error::new(Code::FileNotFound, format!("file not found: {file}{hint}")))
 }
 
 fn nearest<'a>(project: &'a Project, missing: &str) -> Option<&'a String> {
