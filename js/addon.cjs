@@ -25,6 +25,7 @@ const { join } = require('node:path');
  * @property {() => string} describeTypes
  * @property {() => string} guidance
  * @property {() => void} killChildren
+ * @property {() => void} closeIndexes
  * @property {typeof import('../index.js').precisionAtK} precisionAtK
  * @property {typeof import('../index.js').recall} recall
  * @property {typeof import('../index.js').mrr} mrr

@@ -8,4 +8,5 @@ module.exports = {
    * @param {string} name
    */
   runtimePath: (name) => (require('node:path').parse(process.execPath).name === name ? process.execPath : null),
+  embedLocally: require('./local-model.cjs').embedLocally,
 };

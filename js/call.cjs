@@ -166,6 +166,8 @@ async function close() {
   running.clear();
   for (const [native] of calls) native.abort();
   await Promise.all(calls.map(([, done]) => done));
+  addon.closeIndexes();
+  require('./local-model.cjs').closeLocalModel();
 }
 
 module.exports = { call, callSync, close, encodeOptions, follow };

@@ -13,6 +13,7 @@ pub mod node;
 pub mod checkpoint;
 pub mod chunk;
 pub mod eval;
+pub mod index;
 pub mod symbols;
 pub mod test_runner;
 pub mod tools;

@@ -52,6 +52,15 @@ pub enum Code {
     CheckpointNotFound,
     DuplicateLabel,
     StoreDamaged,
+
+    // The index.
+    UnitNotFound,
+    Locked,
+    RateLimited,
+    CorruptIndex,
+    NewerFormat,
+    DatabaseFailed,
+    EmbeddingFailed,
 }
 
 /// A failure whose message names the thing, the cause and, where there is one, the next step.

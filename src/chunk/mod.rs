@@ -85,3 +85,8 @@ pub fn chunk<'s>(source: Source<'s>, limits: Limits) -> Chunked<'s> {
     }
     Chunked { chunks: assembler.finish(), outline }
 }
+
+/// The tokens that a text counts as, here and in every budget.
+pub fn token_count(text: &str) -> usize {
+    types::tokens_in(text.chars().count())
+}

@@ -54,7 +54,24 @@ pub fn all() -> Result<Vec<Command>> {
         .build()?,
         super::mcp::command(),
         super::doctor::command(),
+        ToolCommand {
+            name: "search",
+            about: "Find code by a question, keywords or a name",
+            tool: "search",
+            positionals: &["query"],
+            render: super::render::search,
+        }
+        .build()?,
+        ToolCommand {
+            name: "index",
+            about: "Update, rebuild, embed or inspect the search index",
+            tool: "index",
+            positionals: &["action", "path"],
+            render: super::render::index,
+        }
+        .build()?,
         super::eval::command()?,
+        super::generate::command(),
     ])
 }
 

@@ -24,7 +24,7 @@ pub fn command() -> Result<Command> {
         .next_help_heading("Report")
         .arg(file("out", "Write the result as JSON"))
         .arg(file("html", "Write a self-contained report with charts"))
-        .arg(file("save-queries", "Write the query set that --from-git made").requires("from_git"))
+        .arg(file("save-queries", "Write the query set that --from-git or --from-gaps made").conflicts_with("queries"))
         .arg(
             Arg::new("min")
                 .long("min")

@@ -4,6 +4,7 @@ pub mod commands;
 mod doctor;
 mod eval;
 mod flags;
+mod generate;
 mod mcp;
 mod progress;
 pub mod render;

@@ -1,6 +1,8 @@
 //! Scores a retriever on a query set: our own search, a host's function, or answers from elsewhere.
 
 mod answer;
+mod baselines;
+mod from_git;
 pub mod metrics;
 mod query_set;
 mod report;
@@ -14,7 +16,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::call::{Effect, Error, Host, HostFunction, Result, Runs, Tool};
-use answer::Answer;
+use crate::index::{self, Index, View};
+use answer::{Answer, Found};
+use baselines::{Baseline, Corpus};
 use query_set::Query;
 use scores::{Comparison, Scored};
 
@@ -22,6 +26,11 @@ pub use report::html;
 pub use scores::{Aggregates, METRICS, Means};
 
 pub const DEFAULT_K: usize = 5;
+const DEFAULT_GIT_QUERIES: usize = 100;
+/// NDCG looks at this many units, so at least as many are retrieved.
+const MIN_DEPTH: usize = 10;
+/// Several results can stand for one unit, so search is asked for more than are scored.
+const RESULTS_PER_UNIT: usize = 3;
 
 pub struct Evaluate;
 
@@ -37,6 +46,11 @@ pub struct Args {
     /// Make the queries from the repository's commit subjects and the files that they changed.
     #[serde(default)]
     from_git: bool,
+    /// Make the queries from the gaps that were reported with `retrieval_report_gap`.
+    #[serde(default)]
+    from_gaps: bool,
+    /// The most queries to make from git. Default 100.
+    limit: Option<NonZeroUsize>,
     /// The path of an earlier result, saved as JSON, to compare this one with.
     compare: Option<String>,
 }
@@ -45,7 +59,7 @@ pub struct Args {
 #[schemars(inline)]
 #[serde(untagged, expecting = "expected true, or a list of grep, random, file_level and bm25")]
 enum Baselines {
-    Named(Vec<String>),
+    Named(Vec<Baseline>),
     All(bool),
 }
 
@@ -55,6 +69,8 @@ pub struct Settings {
     /// Answers the queries that carry no `retrieved`, in place of our own search.
     #[schemars(extend("tsType" = RETRIEVER_TYPE))]
     retriever: Option<HostFunction>,
+    #[serde(flatten)]
+    index: index::Settings,
 }
 
 const RETRIEVER_TYPE: &str = "(query: string, options: { k: number }) => RetrieverAnswer | Promise<RetrieverAnswer>";
@@ -66,14 +82,14 @@ pub struct Evaluation {
     pub aggregates: Aggregates,
     /// The same means for each baseline that was asked for.
     #[schemars(with = "BTreeMap<String, Aggregates>")]
-    pub baselines: BTreeMap<String, Aggregates>,
+    pub baselines: BTreeMap<Baseline, Aggregates>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     /// Expected units that are not in the index, and anything else that makes the scores suspect.
     pub warnings: Vec<String>,
     /// One for each query, in order.
     pub results: Vec<Scored>,
-    /// The query set that `from_git` made.
+    /// The query set that `from_git` or `from_gaps` made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queries: Option<Vec<Query>>,
 }
@@ -99,19 +115,23 @@ impl Tool for Evaluate {
 
     fn run(args: Args, settings: Settings, host: &Host) -> Result<Evaluation> {
         let k = args.k.map_or(DEFAULT_K, NonZeroUsize::get);
-        let queries = match (args.queries, args.from_git) {
-            (Some(source), false) => source.load(&host.cwd)?,
-            (None, true) => return Err(Error::new(crate::call::Code::NotSupported, "from_git is not supported")),
+        let queries = match (args.queries, args.from_git, args.from_gaps) {
+            (Some(source), false, false) => source.load(&host.cwd)?,
+            (None, false, true) => query_set::parse(
+                Index::open(host, &settings.index)?.feedback()?.gap_queries().into(),
+                "the reported gaps",
+            )?,
+            (None, true, false) => from_git::queries(host, args.limit.map_or(DEFAULT_GIT_QUERIES, NonZeroUsize::get))?,
             _ => {
                 return Err(Error::invalid_argument(
-                    "give either queries (a list, or the path of a query set) or from_git",
+                    "give either queries (a list, or the path of a query set), from_git or from_gaps",
                 ));
             }
         };
         let earlier = args.compare.map(|path| earlier_run(host, &path, k)).transpose()?;
         let baselines = match args.baselines {
             Some(Baselines::Named(baselines)) => baselines,
-            Some(Baselines::All(true)) => Vec::new(),
+            Some(Baselines::All(true)) => Baseline::ALL.to_vec(),
             Some(Baselines::All(false)) | None => Vec::new(),
         };
 
@@ -119,16 +139,13 @@ impl Tool for Evaluate {
         let mut evaluation = if baselines.is_empty() && given.iter().all(Option::is_some) {
             Evaluation::of(given.into_iter().flatten().collect(), k)
         } else {
-            return Err(Error::new(
-                crate::call::Code::NotSupported,
-                "search is not supported: give retrieved or a retriever",
-            ));
+            Index::open(host, &settings.index)?.read(|view| with_index(view, &queries, &given, &baselines, k, host))?
         };
         evaluation.comparison = earlier.map(|earlier| Comparison::of(&earlier, &evaluation.results));
         if evaluation.comparison.as_ref().is_some_and(|comparison| comparison.after.total_queries == 0) {
             evaluation.warnings.push("the two runs have no query in common".to_owned());
         }
-        evaluation.queries = args.from_git.then_some(queries);
+        evaluation.queries = (args.from_git || args.from_gaps).then_some(queries);
         Ok(evaluation)
     }
 
@@ -199,4 +216,49 @@ fn given_answers(
         Ok(answer.map(|answer| Scored::new(query, answer, k)))
     };
     queries.iter().enumerate().map(score).collect()
+}
+
+fn with_index(
+    view: &View,
+    queries: &[Query],
+    given: &[Option<Scored>],
+    baselines: &[Baseline],
+    k: usize,
+    host: &Host,
+) -> Result<Evaluation> {
+    let depth = k.max(MIN_DEPTH);
+    let (mut results, mut warnings) = (Vec::new(), Vec::new());
+    for (query, given) in queries.iter().zip(given) {
+        host.cancel.check()?;
+        host.progress("scoring", results.len(), Some(queries.len()));
+        for label in &query.expected_units {
+            if !view.has(&answer::plain_path(label))? {
+                warnings.push(format!("queries[{}] expects {label:?}, which is not in the index", results.len()));
+            }
+        }
+        results.push(match given {
+            Some(scored) => scored.clone(),
+            None => {
+                let found = view.search(&index::Request::text(&query.query, depth.saturating_mul(RESULTS_PER_UNIT)))?;
+                warnings.extend(found.trace.warning.filter(|warning| !warnings.contains(warning)));
+                let found = found.results.into_iter().map(|result| Found {
+                    tokens: crate::chunk::token_count(&result.content) as u64,
+                    identifier: result.identifier,
+                    file_path: Some(result.file_path),
+                });
+                Scored::new(query, Answer::of(query, found, depth), k)
+            }
+        });
+    }
+    let mut evaluation = Evaluation { warnings, ..Evaluation::of(results, k) };
+    if !baselines.is_empty() {
+        let corpus = Corpus::read(view, queries, &host.cancel)?;
+        for baseline in baselines {
+            let score =
+                |query| host.cancel.check().map(|()| Scored::new(query, baseline.answer(&corpus, query, depth), k));
+            let results: Vec<Scored> = queries.iter().map(score).collect::<Result<_>>()?;
+            evaluation.baselines.insert(*baseline, Aggregates::of(&results));
+        }
+    }
+    Ok(evaluation)
 }

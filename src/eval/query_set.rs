@@ -101,7 +101,7 @@ fn parse_json(json: &str, name: &str) -> Result<Value> {
         .map_err(|cause| Error::new(Code::ParseError, format!("{name} is not valid JSON: {cause}")))
 }
 
-fn parse(mut set: Value, name: &str) -> Result<Vec<Query>> {
+pub fn parse(mut set: Value, name: &str) -> Result<Vec<Query>> {
     // A saved run is a query set whose entries carry their answers.
     let list = ["results", "queries"].iter().find_map(|field| set.get_mut(field).map(Value::take));
     let Value::Array(entries) = list.unwrap_or(set) else {

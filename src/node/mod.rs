@@ -176,3 +176,9 @@ pub fn describe_types() -> String {
 pub fn kill_children() {
     crate::process::kill_all();
 }
+
+/// Frees what the index keeps between calls, and closes its connections.
+#[napi]
+pub fn close_indexes() {
+    crate::index::close();
+}

@@ -3,6 +3,7 @@
 mod checkpoint;
 mod chunk;
 mod eval;
+mod index;
 mod symbols;
 mod test_run;
 
@@ -14,6 +15,7 @@ pub use symbols::symbols;
 pub use test_run::test_run;
 
 pub use eval::eval;
+pub use index::{generate, index, search};
 
 pub type Render = fn(&Value) -> String;
 

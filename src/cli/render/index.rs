@@ -1,0 +1,85 @@
+//! Search results, the state of the index, and generated migrations.
+
+use console::style;
+use serde_json::Value;
+
+use super::{count, items, text};
+
+/// A result shows this many lines of its content. `--json` has them all.
+const LINES_SHOWN: usize = 12;
+
+fn number(value: &Value) -> usize {
+    value.as_u64().unwrap_or(0) as usize
+}
+
+pub fn search(result: &Value) -> String {
+    let (results, trace) = (items(&result["results"]), &result["trace"]);
+    let mut lines = Vec::new();
+    for hit in results {
+        let repository = hit["repository"].as_str().map(|name| format!("{name} ")).unwrap_or_default();
+        let place = format!("{repository}{}:{}", text(&hit["file_path"]), hit["ranges"][0][0]);
+        lines.push(format!("{}  {} ({})", style(place).cyan().bold(), text(&hit["identifier"]), text(&hit["type"])));
+        let content = text(&hit["content"]);
+        let numbers = items(&hit["ranges"]).iter().flat_map(|range| number(&range[0])..=number(&range[1]));
+        for (number, line) in numbers.zip(content.lines()).take(LINES_SHOWN) {
+            // Source must not be able to drive the terminal.
+            let line = line.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}");
+            lines.push(format!("{} {line}", style(format!("{number:>6}")).dim()));
+        }
+        let hidden = content.lines().count().saturating_sub(LINES_SHOWN);
+        lines.extend(
+            (hidden > 0).then(|| style(format!("       ... {}", count(hidden, "more line"))).dim().to_string()),
+        );
+        lines.push(String::new());
+    }
+    lines.push(format!("{}, {}", count(results.len(), "result"), count(number(&trace["tokens_used"]), "token")));
+    lines.extend(trace["warning"].as_str().map(|warning| format!("{} {warning}", style("warning:").yellow())));
+    lines.join("\n")
+}
+
+pub fn index(result: &Value) -> String {
+    let field = |name: &str| number(&result[name]);
+    if let Some(applied) = result["applied"].as_array() {
+        let versions: Vec<String> = applied.iter().map(text).collect();
+        return if versions.is_empty() {
+            "The tables are up to date.".to_owned()
+        } else {
+            format!("Applied migrations {}.", versions.join(", "))
+        };
+    }
+    if result["embedded"].is_number() {
+        return format!("Embedded {} and reused {}.", count(field("embedded"), "chunk"), field("reused"));
+    }
+    if result["status"] == "not_extracted" {
+        return "There is no index yet. A search or `index update` builds it.".to_owned();
+    }
+    let mut lines = Vec::new();
+    lines.extend(result["imported"].is_number().then(|| format!("Imported {}.", count(field("imported"), "unit"))));
+    lines.extend(result["added"].is_number().then(|| {
+        format!(
+            "Added {}, updated {} and removed {}.",
+            count(field("added"), "file"),
+            field("updated"),
+            field("removed")
+        )
+    }));
+    let types: Vec<String> =
+        result["counts"].as_object().into_iter().flatten().map(|(name, units)| format!("{units} {name}")).collect();
+    let facts = [
+        ("Files", format!("{} ({} left out)", field("total_files"), field("skipped_files"))),
+        ("Units", format!("{} ({})", field("total_units"), types.join(", "))),
+        ("Chunks", field("total_chunks").to_string()),
+        ("Model", text(&result["model"]["name"])),
+        ("Repository", text(&result["repository"])),
+        ("Commit", format!("{} {}", text(&result["git_sha"]), text(&result["git_branch"]))),
+        ("Updated", format!("{} ({})", text(&result["extracted_at"]), text(&result["status"]))),
+    ];
+    lines.extend(
+        facts.iter().filter(|(_, fact)| !fact.trim().is_empty()).map(|(name, fact)| format!("{name:<11}{fact}")),
+    );
+    lines.join("\n")
+}
+
+pub fn generate(result: &Value) -> String {
+    format!("{} {}", if result["created"] == true { "Wrote" } else { "Already there:" }, text(&result["file"]))
+}

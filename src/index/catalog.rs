@@ -1,0 +1,140 @@
+//! The part of an index that is kept in memory between calls: a line for each document, and the
+//! directory of the inverted index. It is loaded again whenever the generation has changed.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::embed::Model;
+use super::extract::Role;
+use super::lexicon::Directory;
+use super::store::{Db, Value, damaged};
+use crate::call::{Code, Error, Result};
+
+/// Raise this when terms, layouts or edges are made differently: older indexes are then remade.
+pub const FORMAT: u32 = 1;
+
+/// What is known about the index as a whole.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// 0 until something has been indexed.
+    pub format: u32,
+    /// Random, so that an index that was deleted and remade is not taken for the old one.
+    pub generation: u64,
+    /// Document ids are never used twice: the inverted index may still hold hits of old ones.
+    pub next_document: u32,
+    pub extracted_at: Option<String>,
+    pub git_sha: Option<String>,
+    pub git_branch: Option<String>,
+    pub model: Option<Model>,
+}
+
+impl State {
+    pub fn load(db: &Db) -> Result<Self> {
+        let state: Self =
+            db.all("SELECT state FROM main.codebase_state", &[], |row| row.json(0))?.pop().unwrap_or_default();
+        if state.format > FORMAT {
+            return Err(Error::new(
+                Code::NewerFormat,
+                "the index was written by a newer release; upgrade @swarm/native",
+            ));
+        }
+        Ok(state)
+    }
+
+    /// Starts a new generation.
+    pub fn save(&mut self, db: &Db) -> Result<()> {
+        self.generation = fastrand::u64(1..1 << 53);
+        let json = serde_json::to_string(self).map_err(Error::internal)?;
+        let row = [Value::Int(1), Value::Text(&json)];
+        db.insert("main.codebase_state (id, state)", "ON CONFLICT (id) DO UPDATE SET state = excluded.state", [row])
+    }
+}
+
+/// The numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A file of the workspace.
+    File = 0,
+    /// A file that is binary, minified, too large or unreadable. It has no unit.
+    Skipped = 1,
+    /// A unit from the gem, whose path need not exist here.
+    Imported = 2,
+}
+
+pub struct Document {
+    pub id: u32,
+    /// The unit that holds the whole text.
+    pub unit_id: i64,
+    pub path: String,
+    pub origin: Origin,
+    pub role: Role,
+    /// A hash of what `stat` said, or 0 if that cannot vouch for the content.
+    pub stamp: i64,
+    pub hash: i64,
+    /// In tokens.
+    pub length: u32,
+    /// In pairs of tokens.
+    pub passage_lengths: Box<[u8]>,
+    /// The number of other documents that depend on this one.
+    pub dependents: u32,
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    pub state: State,
+    /// By id. A document's place here is its slot.
+    pub documents: Vec<Document>,
+    pub segments: Vec<Directory>,
+    slots: FxHashMap<u32, u32>,
+    slots_by_unit: FxHashMap<i64, u32>,
+}
+
+impl Catalog {
+    /// Call this inside a transaction, with the state that it has read.
+    pub fn load(db: &Db, state: State) -> Result<Self> {
+        let (mut documents, mut used) = (Vec::new(), Vec::new());
+        let sql = "SELECT id, unit_id, path, origin, role, stamp, hash, length, passage_lengths, uses
+            FROM main.codebase_documents ORDER BY id";
+        db.each(sql, &[], |row| {
+            let origin = [Origin::File, Origin::Skipped, Origin::Imported].get(row.int::<usize>(3)?).copied();
+            let (origin, role) = origin
+                .zip(Role::ALL.get(row.int::<usize>(4)?).copied())
+                .ok_or_else(|| damaged("a document has no kind"))?;
+            documents.push(Document {
+                id: row.int(0)?,
+                unit_id: row.int(1)?,
+                path: row.text(2).to_owned(),
+                origin,
+                role,
+                stamp: row.int(5)?,
+                hash: row.int(6)?,
+                length: row.int(7)?,
+                passage_lengths: row.blob(8).into(),
+                dependents: 0,
+            });
+            used.extend(row.blob(9).as_chunks().0.iter().map(|&unit| i64::from_le_bytes(unit)));
+            Ok(())
+        })?;
+        let slots = documents.iter().zip(0..).map(|(document, slot)| (document.id, slot)).collect();
+        let slots_by_unit: FxHashMap<i64, u32> =
+            documents.iter().zip(0..).map(|(document, slot)| (document.unit_id, slot)).collect();
+        for &slot in used.iter().filter_map(|unit| slots_by_unit.get(unit)) {
+            documents[slot as usize].dependents += 1;
+        }
+        Ok(Self { state, documents, segments: Directory::load(db)?, slots, slots_by_unit })
+    }
+
+    /// `None` for a document that has been replaced or removed.
+    pub fn slot(&self, id: u32) -> Option<u32> {
+        self.slots.get(&id).copied()
+    }
+
+    pub fn slot_of_unit(&self, unit_id: i64) -> Option<u32> {
+        self.slots_by_unit.get(&unit_id).copied()
+    }
+
+    pub fn count(&self, origin: Origin) -> usize {
+        self.documents.iter().filter(|document| document.origin == origin).count()
+    }
+}

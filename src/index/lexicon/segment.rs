@@ -1,0 +1,306 @@
+//! The stored form of the inverted index: terms in order, each with its hits, cut into blocks.
+//!
+//! A hit is `fields, [document], passage, count`. The document is written in full whenever it
+//! changes, so two lists are merged by joining their bytes.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::words;
+
+/// A query reads whole blocks, so they are kept near one database page.
+const BLOCK_BYTES: usize = 3900;
+const NEW_DOCUMENT: u8 = 0x80;
+
+/// Where in a passage a word stands, as bits of [`Hit::fields`].
+pub mod field {
+    /// In the name of a declaration.
+    pub const NAME: u8 = 1;
+    /// In the name of a declaration that is not a member of another.
+    pub const TOP_LEVEL: u8 = 2;
+    /// In the opening of a doc comment.
+    pub const DOC: u8 = 4;
+    pub const FILE_NAME: u8 = 8;
+    pub const FOLDER: u8 = 16;
+}
+
+/// One term in one passage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub document: u32,
+    pub passage: u16,
+    /// Occurrences in the text. For a definition's term, its strength.
+    pub count: u8,
+    pub fields: u8,
+}
+
+/// The hits of one term while they are being written.
+#[derive(Default)]
+struct List {
+    bytes: Vec<u8>,
+    /// The document and passage of the last hit, and where that hit starts.
+    last: Option<(u32, u16, usize)>,
+}
+
+impl List {
+    /// Gives the number of bytes that the list grew by.
+    #[inline]
+    fn add(&mut self, hit: Hit, join: impl Fn(u8, u8) -> u8) -> usize {
+        let before = self.bytes.len();
+        match self.last {
+            Some((document, passage, at)) if (document, passage) == (hit.document, hit.passage) => {
+                if let Some([fields, .., count]) = self.bytes.get_mut(at..) {
+                    *fields |= hit.fields;
+                    *count = join(*count, hit.count);
+                }
+            }
+            last => {
+                self.last = Some((hit.document, hit.passage, self.bytes.len()));
+                if last.is_some_and(|(document, ..)| document == hit.document) {
+                    self.bytes.push(hit.fields);
+                } else {
+                    self.bytes.push(hit.fields | NEW_DOCUMENT);
+                    put_number(&mut self.bytes, hit.document);
+                }
+                put_number(&mut self.bytes, hit.passage.into());
+                self.bytes.push(hit.count);
+            }
+        }
+        self.bytes.len() - before
+    }
+}
+
+/// Collects hits on one thread. All that belongs to a passage must be added before the next one.
+#[derive(Default)]
+pub struct Collector {
+    ids: FxHashMap<String, usize>,
+    lists: Vec<List>,
+    /// Splitting and stemming cost far more than a lookup, and code repeats its tokens.
+    tokens: FxHashMap<Box<str>, Range<usize>>,
+    /// The ids of each token's terms, one token after another.
+    token_terms: Vec<usize>,
+    bytes: usize,
+}
+
+impl Collector {
+    /// Adds a hit for each term of `text`, and returns the number of tokens.
+    pub fn add_text(&mut self, text: &str, hit: Hit) -> usize {
+        let mut length = 0;
+        for token in words::tokens(text) {
+            length += 1;
+            let ids = match self.tokens.get(token) {
+                Some(ids) => ids.clone(),
+                None => self.learn(token),
+            };
+            for &id in &self.token_terms[ids] {
+                self.bytes += self.lists[id].add(hit, u8::saturating_add);
+            }
+        }
+        length
+    }
+
+    /// Adds a hit for one marked term. Of several in a passage, the highest count stays.
+    pub fn add_term(&mut self, term: String, hit: Hit) {
+        let id = self.id(term);
+        self.bytes += self.lists[id].add(hit, u8::max);
+    }
+
+    /// About how large the finished segment is.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    fn learn(&mut self, token: &str) -> Range<usize> {
+        let start = self.token_terms.len();
+        for term in words::terms(token) {
+            let id = self.id(term);
+            self.token_terms.push(id);
+        }
+        self.tokens.insert(token.into(), start..self.token_terms.len());
+        start..self.token_terms.len()
+    }
+
+    fn id(&mut self, term: String) -> usize {
+        *self.ids.entry(term).or_insert_with_key(|term| {
+            self.bytes += term.len() + size_of::<List>();
+            self.lists.push(List::default());
+            self.lists.len() - 1
+        })
+    }
+
+    pub fn finish(mut self) -> Segment {
+        let mut segment = Segment::default();
+        segment.lists.reserve(self.ids.len());
+        for (term, id) in self.ids {
+            segment.append(term, std::mem::take(&mut self.lists[id].bytes));
+        }
+        segment
+    }
+}
+
+/// The hits of a set of documents, by term.
+#[derive(Default)]
+pub struct Segment {
+    lists: FxHashMap<String, Vec<u8>>,
+    bytes: usize,
+}
+
+/// Consecutive terms with their hits, as stored in one row.
+pub struct Block {
+    pub first_term: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Segment {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn absorb(&mut self, mut other: Segment) {
+        if other.lists.len() > self.lists.len() {
+            std::mem::swap(self, &mut other);
+        }
+        for (term, list) in other.lists {
+            self.append(term, list);
+        }
+    }
+
+    /// Adds the hits of a stored block whose documents `keep` accepts. `None` if it is damaged.
+    pub fn absorb_block(&mut self, block: &[u8], keep: impl Fn(u32) -> bool) -> Option<()> {
+        read_block(block, |term, hits| {
+            let mut list = List::default();
+            read_hits(hits, |hit| {
+                if keep(hit.document) {
+                    list.add(hit, u8::max);
+                }
+            })?;
+            if !list.bytes.is_empty() {
+                self.append(std::str::from_utf8(term).ok()?.to_owned(), list.bytes);
+            }
+            Some(())
+        })
+    }
+
+    fn append(&mut self, term: String, list: Vec<u8>) {
+        self.bytes += list.len();
+        match self.lists.get_mut(&term) {
+            Some(held) => held.extend_from_slice(&list),
+            None => {
+                self.bytes += term.len();
+                self.lists.insert(term, list);
+            }
+        }
+    }
+
+    pub fn into_blocks(self) -> Vec<Block> {
+        let mut lists: Vec<_> = self.lists.into_iter().collect();
+        lists.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut blocks: Vec<Block> = Vec::new();
+        for (term, list) in lists {
+            let fits = |block: &Block| block.bytes.len() + term.len() + list.len() <= BLOCK_BYTES;
+            if !blocks.last().is_some_and(fits) {
+                blocks.push(Block { first_term: term.clone(), bytes: Vec::new() });
+            }
+            if let Some(block) = blocks.last_mut() {
+                put_bytes(&mut block.bytes, term.as_bytes());
+                put_bytes(&mut block.bytes, &list);
+            }
+        }
+        blocks
+    }
+}
+
+/// Calls `visit` with each term of a block and its encoded hits. `None` if the block is damaged.
+pub fn read_block(mut block: &[u8], mut visit: impl FnMut(&[u8], &[u8]) -> Option<()>) -> Option<()> {
+    while !block.is_empty() {
+        let term = take_bytes(&mut block)?;
+        visit(term, take_bytes(&mut block)?)?;
+    }
+    Some(())
+}
+
+/// Calls `visit` with each hit of a list. `None` if the list is damaged.
+#[inline]
+pub fn read_hits(mut list: &[u8], mut visit: impl FnMut(Hit)) -> Option<()> {
+    let mut document = 0;
+    while let Some(&fields) = list.split_off_first() {
+        if fields & NEW_DOCUMENT != 0 {
+            document = take_number(&mut list)?;
+        }
+        let passage = take_number(&mut list)?.try_into().ok()?;
+        let count = *list.split_off_first()?;
+        visit(Hit { document, passage, count, fields: fields & !NEW_DOCUMENT });
+    }
+    Some(())
+}
+
+fn put_number(out: &mut Vec<u8>, mut number: u32) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_number(out, bytes.len() as u32);
+    out.extend_from_slice(bytes);
+}
+
+#[inline]
+fn take_number(input: &mut &[u8]) -> Option<u32> {
+    let mut number = 0;
+    for shift in [0, 7, 14, 21, 28] {
+        let byte = *input.split_off_first()?;
+        number |= u32::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
+}
+
+fn take_bytes<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = take_number(input)? as usize;
+    input.split_off(..length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hits_survive_encoding_and_lose_only_dropped_documents() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut collector, mut expected) = (Collector::default(), Vec::new());
+        for document in (0..3000).map(|n| n * 977) {
+            for passage in (0..random.u16(..4)).map(|n| n * 300) {
+                let hit = Hit { document, passage, count: random.u8(..), fields: random.u8(..32) };
+                let term = format!("t{}", random.u8(..40));
+                collector.add_term(term.clone(), hit);
+                expected.extend((document % 2 == 0).then_some((term.into_bytes(), hit)));
+            }
+        }
+        let mut merged = Segment::default();
+        for block in collector.finish().into_blocks() {
+            merged.absorb_block(&block.bytes, |document| document % 2 == 0).unwrap();
+        }
+        let mut found = Vec::new();
+        for block in merged.into_blocks() {
+            read_block(&block.bytes, |term, hits| read_hits(hits, |hit| found.push((term.to_vec(), hit)))).unwrap();
+        }
+        expected.sort_by(|a, b| a.0.cmp(&b.0));
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn random_bytes_are_refused_without_a_panic() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let refused = (0..5000).filter(|_| {
+            let block: Vec<u8> = (0..random.usize(1..40)).map(|_| random.u8(..)).collect();
+            Segment::default().absorb_block(&block, |_| true).is_none()
+        });
+        assert!(refused.count() > 4500);
+    }
+}

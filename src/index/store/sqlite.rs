@@ -1,0 +1,123 @@
+//! The embedded store. A connection lasts for one call, so the file can be deleted or replaced
+//! between calls, and nothing stays open in the host.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
+
+use super::{Db, Dialect, Driver, Row, Value, Visit, damaged, placeholders, respell_lists};
+use crate::call::{Code, Error, Result};
+
+/// Long enough for another connection's commit or close, and too short to be waiting for its work.
+const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
+
+struct Sqlite(Mutex<Connection>);
+
+pub fn open(path: &Path) -> Result<Db> {
+    prepare(Connection::open(path)?)
+}
+
+pub fn in_memory() -> Result<Db> {
+    prepare(Connection::open_in_memory()?)
+}
+
+fn prepare(connection: Connection) -> Result<Db> {
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    Ok(Db::new(Arc::new(Sqlite(Mutex::new(connection))), "main"))
+}
+
+/// Moves a damaged database to `aside`, and removes its journals.
+pub fn set_aside(path: &Path, aside: &Path) -> Result<()> {
+    // What cannot be moved is removed below.
+    let _ = std::fs::rename(path, aside);
+    for suffix in ["-wal", "-shm", "-journal", ""] {
+        let mut file = path.as_os_str().to_owned();
+        file.push(suffix);
+        match std::fs::remove_file(&file) {
+            Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
+                return Err(Error::io("remove", file.display(), &cause));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+impl Sqlite {
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Driver for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn script(&self, _schema: &str, sql: &str) -> Result<()> {
+        Ok(self.connection().execute_batch(sql)?)
+    }
+
+    fn query(&self, _schema: &str, sql: &str, parameters: &[Value<'_>], visit: Visit<'_>) -> Result<()> {
+        let connection = self.connection();
+        let mut statement = connection.prepare_cached(&respell_lists(sql, "IN (SELECT value FROM json_each(", "))"))?;
+        let columns = statement.column_count();
+        let mut rows = statement.query(params_from_iter(parameters))?;
+        while let Some(row) = rows.next()? {
+            let cells = (0..columns).map(|column| match row.get_ref(column)? {
+                ValueRef::Integer(number) => Ok(Value::Int(number)),
+                ValueRef::Text(text) => std::str::from_utf8(text).map(Value::Text).map_err(damaged),
+                ValueRef::Blob(bytes) => Ok(Value::Blob(bytes)),
+                ValueRef::Null | ValueRef::Real(_) => Ok(Value::Null),
+            });
+            visit(Row(&cells.collect::<Result<Vec<_>>>()?))?;
+        }
+        Ok(())
+    }
+
+    fn insert(&self, _schema: &str, head: &str, tail: &str, width: usize, values: &[Value<'_>]) -> Result<()> {
+        let connection = self.connection();
+        let mut statement = connection.prepare_cached(&format!("{head} VALUES {} {tail}", placeholders(1, width)))?;
+        for row in values.chunks(width) {
+            statement.execute(params_from_iter(row))?;
+        }
+        Ok(())
+    }
+}
+
+impl ToSql for Value<'_> {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+        match *self {
+            Value::Null => target.assign_null(),
+            Value::Int(number) => target.assign_int(number),
+            Value::Text(text) => target.assign_transient_text(text),
+            Value::Blob(bytes) => target.assign_transient_blob(bytes),
+            Value::Ints(numbers) => target.assign_transient_text(serde_json::json!(numbers).to_string()),
+            Value::Texts(texts) => target.assign_transient_text(serde_json::json!(texts).to_string()),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        let lacks_a_part = || {
+            ["no such table", "no such column", "has no column", "unsupported file format"]
+                .iter()
+                .any(|sign| cause.to_string().contains(sign))
+        };
+        match cause.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::ConstraintViolation) => {
+                damaged(cause)
+            }
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+                Self::new(Code::Locked, "another process is writing the index; try again when it is done")
+            }
+            _ if lacks_a_part() => damaged(cause),
+            _ => Self::new(Code::Io, format!("cannot use .swarm/index.db: {cause}")),
+        }
+    }
+}

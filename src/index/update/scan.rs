@@ -1,0 +1,128 @@
+//! Finds what has changed since a catalog was made, by `stat` first and by content when in doubt.
+
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::call::{Cancel, Result, pool};
+use crate::index::catalog::{Catalog, FORMAT, Origin};
+use crate::index::extract::{self, role};
+use crate::workspace::{Stamp, Workspace, WorkspacePath, text};
+
+/// Files whose content was found unchanged under a new stamp: by document id, that stamp and the hash.
+pub type Verified = FxHashMap<u32, (i64, i64)>;
+
+#[derive(Clone)]
+pub struct File {
+    pub path: WorkspacePath,
+    /// 0 if the file is so young that another edit could leave its stamp the same.
+    pub stamp: i64,
+}
+
+impl File {
+    /// `None` for a file that is left out: binary, minified, too large or unreadable.
+    pub fn read(&self) -> Option<String> {
+        let (bytes, _) =
+            text::read_bytes(self.path.absolute(), &self.path, role::max_bytes(self.path.relative())).ok()?;
+        let text = text::decode(bytes, &self.path).ok().filter(|text| !extract::is_minified(text))?;
+        // PostgreSQL cannot store a NUL, and a space keeps every offset.
+        Some(if text.contains('\0') { text.replace('\0', " ") } else { text })
+    }
+}
+
+/// The files that belong in the index, by path.
+pub fn list(workspace: &Workspace, cancel: &Cancel) -> Result<Vec<File>> {
+    let started = SystemTime::now();
+    let paths = workspace.walk(cancel)?;
+    // The file `a.ts#b` could not be told from the declaration `b` in `a.ts`.
+    let is_listed = |path: &str| paths.binary_search_by(|listed| listed.relative().cmp(path)).is_ok();
+    let is_ambiguous = |path: &str| path.match_indices('#').any(|(at, _)| is_listed(&path[..at]));
+    let wanted: Vec<bool> = paths.iter().map(|path| !is_ambiguous(path.relative())).collect();
+    let stat = |(path, wanted): (WorkspacePath, bool)| {
+        let metadata = (wanted && role::is_indexed(path.relative())).then(|| path.absolute().symlink_metadata())?;
+        let stamp = Stamp::of(&metadata.ok()?);
+        Some(File { path, stamp: if stamp.is_settled(started) { fingerprint(&stamp) } else { 0 } })
+    };
+    pool::install(|| Ok(paths.into_par_iter().zip(wanted).with_min_len(64).filter_map(stat).collect()))
+}
+
+fn fingerprint(stamp: &Stamp) -> i64 {
+    let fields = [stamp.size, stamp.modified as u64, stamp.changed as u64, stamp.inode];
+    let mix = |hash: u64, field: u64| (hash ^ field).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(31);
+    fields.into_iter().fold(0, mix) as i64 | 1
+}
+
+/// The first 60 bits of a SHA-256 in hex.
+pub fn short_hash(sha256: &str) -> i64 {
+    sha256.get(..15).and_then(|head| i64::from_str_radix(head, 16).ok()).unwrap_or(0)
+}
+
+/// What an update has to do.
+#[derive(Default)]
+pub struct Plan {
+    /// New and edited files.
+    pub changed: Vec<File>,
+    /// The slots of the documents that are replaced or gone.
+    pub retired: Vec<u32>,
+    /// Documents with the same content under a new stamp: their id and that stamp.
+    pub restamped: Vec<(u32, i64)>,
+    /// Everything is made again, imported units' terms too.
+    pub is_rebuild: bool,
+}
+
+impl Plan {
+    pub fn new(catalog: &Catalog, files: &[File], verified: &mut Verified) -> Result<Self> {
+        if catalog.state.format != FORMAT {
+            return Ok(Self::rebuild(catalog, files));
+        }
+        let local = catalog.documents.iter().zip(0..).filter(|(document, _)| document.origin != Origin::Imported);
+        let mut known: FxHashMap<&str, u32> = local.map(|(document, slot)| (document.path.as_str(), slot)).collect();
+        let (mut plan, mut doubtful) = (Self::default(), Vec::new());
+        for file in files {
+            let Some(slot) = known.remove(file.path.relative()) else {
+                plan.changed.push(file.clone());
+                continue;
+            };
+            let document = &catalog.documents[slot as usize];
+            if file.stamp == 0
+                || (file.stamp != document.stamp && verified.get(&document.id) != Some(&(file.stamp, document.hash)))
+            {
+                doubtful.push((file, slot));
+            }
+        }
+        plan.retired.extend(known.into_values());
+
+        let hash = |(file, _): &(&File, u32)| file.read().map_or(0, |text| short_hash(&extract::sha256(&text)));
+        let hashes: Vec<i64> = if doubtful.is_empty() {
+            Vec::new()
+        } else {
+            pool::install(|| Ok(doubtful.par_iter().map(hash).collect()))?
+        };
+        for ((file, slot), hash) in doubtful.into_iter().zip(hashes) {
+            let document = &catalog.documents[slot as usize];
+            if hash != document.hash {
+                plan.changed.push(file.clone());
+                plan.retired.push(slot);
+            } else if file.stamp != 0 {
+                plan.restamped.push((document.id, file.stamp));
+                verified.insert(document.id, (file.stamp, hash));
+            }
+        }
+        Ok(plan)
+    }
+
+    pub fn rebuild(catalog: &Catalog, files: &[File]) -> Self {
+        Self {
+            changed: files.to_vec(),
+            retired: (0..catalog.documents.len() as u32).collect(),
+            restamped: Vec::new(),
+            is_rebuild: true,
+        }
+    }
+
+    /// Whether the catalog still says what the files say.
+    pub fn is_current(&self) -> bool {
+        self.changed.is_empty() && self.retired.is_empty() && !self.is_rebuild
+    }
+}

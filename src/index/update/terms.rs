@@ -1,0 +1,40 @@
+//! Gathers terms on every thread of the pool at once, and cuts them into segments.
+
+use std::ops::RangeInclusive;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::call::{Result, pool};
+use crate::index::lexicon::{Collector, FULL_SEGMENT_BYTES, Segment};
+
+pub struct Terms {
+    /// One for each thread, so no lock is ever contended.
+    collectors: Vec<Mutex<Collector>>,
+    first_id: u32,
+}
+
+impl Terms {
+    pub fn new(first_id: u32) -> Result<Self> {
+        let threads = pool::install(|| Ok(rayon::current_num_threads()))?;
+        Ok(Self { collectors: (0..threads).map(|_| Mutex::default()).collect(), first_id })
+    }
+
+    /// The calling thread's own.
+    pub fn collector(&self) -> MutexGuard<'_, Collector> {
+        self.collectors[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take_if_full(&mut self, next_id: u32) -> Option<(Segment, RangeInclusive<u32>)> {
+        let bytes: usize = self.collectors.iter_mut().filter_map(|it| it.get_mut().ok()).map(|it| it.bytes()).sum();
+        if bytes >= FULL_SEGMENT_BYTES { self.take(next_id) } else { None }
+    }
+
+    /// All that was gathered for the documents below `next_id`, with their ids.
+    pub fn take(&mut self, next_id: u32) -> Option<(Segment, RangeInclusive<u32>)> {
+        let first_id = std::mem::replace(&mut self.first_id, next_id);
+        let mut segment = Segment::default();
+        for collector in &mut self.collectors {
+            segment.absorb(std::mem::take(collector).into_inner().unwrap_or_else(PoisonError::into_inner).finish());
+        }
+        (first_id < next_id).then(|| (segment, first_id..=next_id - 1))
+    }
+}
