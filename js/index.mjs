@@ -6,7 +6,6 @@ import { createRequire } from 'node:module';
 const api = createRequire(import.meta.url)('./index.cjs');
 
 export const { symbols, symbolsSync, batchSymbols, chunk, testRunner, checkpoint, close } = api;
-export const { symbols, symbolsSync, batchSymbols, chunk, checkpoint, close } = api;
 export const { search, index } = api;
 export const { evaluate, precisionAtK, recall, mrr, contextCompleteness, tokenEfficiency, ndcgAt10 } = api;
 export { evaluate as eval };

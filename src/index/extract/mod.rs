@@ -69,11 +69,13 @@ pub fn extract(path: &str, text: &str, id: u32, collector: &mut Collector) -> Ex
     let mut units = vec![units::whole_file(text, language)];
     units.extend(outline.iter().flat_map(|outline| units::declared(path, text, outline)));
     let uses = uses::find(text, role::language_of_names(path), &mut units);
-    let definitions = match &outline {
+    let mut definitions = match &outline {
         Some(outline) => definitions::from_outline(outline),
         None if role::is_code(path) => definitions::by_keyword(text),
         None => Vec::new(),
     };
+    let reexport = |(name, at): &(String, usize)| Definition { name: name.clone(), at: *at, standing: Standing::Reexport, exported: true, doc: "" };
+    definitions.extend(uses.reexports.iter().map(reexport));
 
     let passages: Vec<Vec<Span>> = chunks.iter().map(|chunk| chunk.spans.clone()).collect();
     let lengths = add_terms(path, text, &passages, definitions, id, collector);
