@@ -28,13 +28,7 @@ static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::of::<crate::test_runner::TestRunner>().function("testRunner").shortening(TEST_RUN),
         Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint").shortening(CHECKPOINT),
         Definition::of::<crate::eval::Evaluate>().function("evaluate").shortening(SCORES),
-        Definition::of::<crate::symbols::Symbols>().function("symbols").sync_function("symbolsSync"),
-        Definition::of::<crate::symbols::BatchSymbols>().function("batchSymbols"),
-        Definition::of::<crate::chunk::ChunkTool>().function("chunk"),
-        Definition::of::<crate::test_runner::TestRunner>().function("testRunner"),
-        Definition::of::<crate::checkpoint::CheckpointTool>().function("checkpoint"),
-        Definition::of::<crate::eval::Evaluate>().function("evaluate"),
-        Definition::of::<crate::index::Search>().function("search"),
+        Definition::of::<crate::index::Search>().function("search").shortening(HITS),
         Definition::of::<crate::index::IndexTool>().function("index"),
         Definition::of::<crate::index::Lookup>(),
         Definition::of::<crate::index::Dependencies>(),
@@ -86,6 +80,12 @@ const SCORES: Shortening = Shortening {
     expendable: &["results"],
     advice: "The aggregates cover every query. For each query's scores, pass fewer at a time.",
     ..Shortening::DEFAULT
+};
+
+const HITS: Shortening = Shortening {
+    expendable: &[],
+    items_shown: 6,
+    advice: "Read the files at the ranges given, or search again with a path or a smaller limit.",
 };
 
 pub fn all() -> &'static [Definition] {

@@ -28,4 +28,6 @@ exports.batch_symbols = tools.batch_symbols;
 exports.chunk = tools.chunk;
 exports.test_runner = tools.test_runner;
 exports.checkpoint = tools.checkpoint;
+exports.search = tools.search;
+exports.index = tools.index;
 exports.evaluate = tools.evaluate;

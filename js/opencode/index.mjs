@@ -5,6 +5,8 @@ export {
   chunk,
   createTools,
   evaluate,
+  index,
+  search,
   swarmPolicy,
   symbols,
   test_runner,

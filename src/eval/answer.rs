@@ -117,7 +117,7 @@ impl From<Item> for Found {
             Item::Result { identifier, file_path, content } => Self {
                 identifier,
                 file_path,
-                tokens: content.map_or(0, |content| crate::chunk::token_count(&content) as u64),
+                tokens: content.map_or(0, |content| crate::index::token_count(&content) as u64),
             },
         }
     }

@@ -78,7 +78,7 @@ impl Corpus {
             queries.iter().flat_map(|query| keywords(&query.query)).map(|word| (word, Vec::new())).collect();
         let mut corpus = Self { occurrences, ..Self::default() };
         view.each_unit(|unit| {
-            let tokens = crate::chunk::token_count(unit.source_code) as u64;
+            let tokens = crate::index::token_count(unit.source_code) as u64;
             let found =
                 Found { identifier: unit.identifier.to_owned(), file_path: Some(unit.file_path.to_owned()), tokens };
             if unit.is_whole_document {

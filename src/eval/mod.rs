@@ -242,7 +242,7 @@ fn with_index(
                 let found = view.search(&index::Request::text(&query.query, depth.saturating_mul(RESULTS_PER_UNIT)))?;
                 warnings.extend(found.trace.warning.filter(|warning| !warnings.contains(warning)));
                 let found = found.results.into_iter().map(|result| Found {
-                    tokens: crate::chunk::token_count(&result.content) as u64,
+                    tokens: crate::index::token_count(&result.content) as u64,
                     identifier: result.identifier,
                     file_path: Some(result.file_path),
                 });

@@ -26,6 +26,7 @@ mod tools;
 mod update;
 mod view;
 
+pub use crate::chunk::token_count;
 pub use cache::close;
 pub use extract::role::is_source;
 pub use generate::Generate;

@@ -74,7 +74,13 @@ pub fn extract(path: &str, text: &str, id: u32, collector: &mut Collector) -> Ex
         None if role::is_code(path) => definitions::by_keyword(text),
         None => Vec::new(),
     };
-    let reexport = |(name, at): &(String, usize)| Definition { name: name.clone(), at: *at, standing: Standing::Reexport, exported: true, doc: "" };
+    let reexport = |(name, at): &(String, usize)| Definition {
+        name: name.clone(),
+        at: *at,
+        standing: Standing::Reexport,
+        exported: true,
+        doc: "",
+    };
     definitions.extend(uses.reexports.iter().map(reexport));
 
     let passages: Vec<Vec<Span>> = chunks.iter().map(|chunk| chunk.spans.clone()).collect();

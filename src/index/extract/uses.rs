@@ -78,7 +78,8 @@ pub fn find(text: &str, language: Option<Language>, units: &mut [Unit]) -> Uses 
         {
             statement_end = at + length;
             if (previous, name) == ("pub", "use") {
-                uses.reexports.extend(uses.imports[earlier_imports..].iter().map(|path| (paths::name(path).to_owned(), at)));
+                uses.reexports
+                    .extend(uses.imports[earlier_imports..].iter().map(|path| (paths::name(path).to_owned(), at)));
             }
         }
         if unit == 0 || at < statement_end {

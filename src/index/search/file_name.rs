@@ -12,10 +12,13 @@ pub struct Fit {
     pub of_name: f32,
 }
 
+/// Enough to outweigh any text, even for a file of a kind that is ranked low.
+const NAMED_OUTRIGHT: Fit = Fit { of_query: 15.0, of_name: 1.0 };
+
 /// `importance` has a number for each of the query's words, and they sum to 1.
 pub fn fit(path: &str, query: &Query, importance: &[f32]) -> Fit {
     if spells_path(path, &query.lower) {
-        return Fit { of_query: 2.0, of_name: 2.0 };
+        return NAMED_OUTRIGHT;
     }
     let parts: Vec<String> = words::tokens(role::module_name(path)).flat_map(words::words).collect();
     let mut spelt = vec![0.0f32; parts.len()];

@@ -71,6 +71,13 @@ fn saturation(count: f32, relative_length: f32, k: f32, b: f32) -> f32 {
     count / (count + k * (1.0 - b + b * relative_length))
 }
 
+/// The same proportions, summing to 1.
+fn shares(values: impl Iterator<Item = f32>) -> Vec<f32> {
+    let values: Vec<f32> = values.collect();
+    let sum = values.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+    values.iter().map(|value| value / sum).collect()
+}
+
 impl Ranker<'_> {
     /// Ranks the passages of the documents that `admits` takes, for about `limit` results.
     pub fn rank(&self, limit: usize, admits: impl Fn(u32) -> bool) -> Ranking {
@@ -82,7 +89,8 @@ impl Ranker<'_> {
         let mut signals = vec![Signals::default(); self.collection.size];
         let rarities = self.rarities(passages);
         let importance = self.importance(&rarities);
-        self.add_words(&mut signals, &lengths, &rarities, &importance);
+        let in_paths = self.importance_in_paths(&importance);
+        self.add_words(&mut signals, &lengths, &rarities, &importance, &in_paths);
         self.add_definitions(&mut signals);
         for near in self.nearest {
             let embedding = &mut signals[near.document as usize].embedding;
@@ -128,7 +136,7 @@ impl Ranker<'_> {
         let mut ranked = Vec::new();
         for (&(number, _), chunks) in shortlist.iter().zip(chunks) {
             let document = self.collection.get(number).1;
-            let fit = file_name::fit(&document.path, self.query, &importance);
+            let fit = file_name::fit(&document.path, self.query, &in_paths);
             let own_best = chunks.iter().map(|chunk| chunk.text).fold(0.0, f32::max) / best_chunk;
             let score = base(&signals[number as usize])
                 + weights.chunk * own_best
@@ -165,12 +173,31 @@ impl Ranker<'_> {
         let worth = words.map(|((word, matches), rarity)| {
             if word.written.is_empty() || matches.is_empty() { 0.0 } else { rarity.powf(self.weights.name_idf) }
         });
-        let worth: Vec<f32> = worth.collect();
-        let sum = worth.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        worth.iter().map(|worth| worth / sum).collect()
+        shares(worth)
     }
 
-    fn add_words(&self, signals: &mut [Signals], lengths: &[f32], rarities: &[f32], importance: &[f32]) {
+    /// A word that is in many paths, as `handler` is in a folder of handlers, says little by being in one.
+    fn importance_in_paths(&self, importance: &[f32]) -> Vec<f32> {
+        let paths = |matches: &[Match]| {
+            matches.iter().filter(|it| it.fields & (field::FILE_NAME | field::FOLDER) != 0).count().max(1) as f32
+        };
+        shares(
+            self.evidence
+                .words
+                .iter()
+                .zip(importance)
+                .map(|(matches, share)| share / paths(matches).powf(self.weights.x7)),
+        )
+    }
+
+    fn add_words(
+        &self,
+        signals: &mut [Signals],
+        lengths: &[f32],
+        rarities: &[f32],
+        importance: &[f32],
+        in_paths: &[f32],
+    ) {
         let weights = self.weights;
         let mean_length =
             (lengths.iter().map(|&length| f64::from(length)).sum::<f64>() as f32 / lengths.len() as f32).max(1.0);
@@ -198,8 +225,8 @@ impl Ranker<'_> {
                 it.text += rarity * saturation(tally.count, relative_length, weights.k_file, weights.b_file);
                 it.names += importance[place] * saturation(tally.name, relative_length, 1.0, weights.x5);
                 it.docs += importance[place] * saturation(tally.doc, relative_length, 1.0, weights.x5);
-                it.file_name += importance[place] * tally.file_name;
-                it.folder += importance[place] * tally.folder;
+                it.file_name += in_paths[place] * tally.file_name;
+                it.folder += in_paths[place] * tally.folder * (1.0 - weights.x8 * tally.file_name);
                 it.coverage += importance[place] * tally.likeness;
             }
         }
