@@ -181,6 +181,51 @@ export type EvaluateResult<Output = Evaluation> =
 /** Measure how well code search finds known answers. Give queries with their expected units (identifiers or file paths), or set from_git to make them from the repository's history. Read aggregates first; results with a low ndcg_at_10 show what search misses. */
 export declare function evaluate(args?: EvaluateArgs, options?: EvaluateOptions): Promise<EvaluateResult>;
 
+/** The second argument of `search`. */
+export type SearchOptions = CallOptions & IndexSettings;
+
+/** What `search` resolves with. */
+export type SearchResult<Output = SearchOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | (Failure & SearchEmpty);
+
+/** Find code by a question, by keywords or by name, such as "where are sessions handled" or "RouterGroup". Call it before reading files when you do not know where something is. It needs no set-up and always sees the files as they are now. Results are best first, with their source and line ranges. */
+export declare function search(args: SearchArgs, options?: SearchOptions): Promise<SearchResult>;
+
+/** The second argument of `index`. */
+export type IndexOptions = CallOptions & IndexSettings;
+
+/** What `index` resolves with. */
+export type IndexResult<Output = IndexOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | Failure;
+
+/** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
+export declare function index(
+  args: IndexArgs & { action: 'update' | 'rebuild' },
+  options?: IndexOptions,
+): Promise<IndexResult<IndexUpdated>>;
+/** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
+export declare function index(
+  args: IndexArgs & { action: 'embed' },
+  options?: IndexOptions,
+): Promise<IndexResult<IndexEmbedded>>;
+/** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
+export declare function index(
+  args: IndexArgs & { action: 'status' },
+  options?: IndexOptions,
+): Promise<IndexResult<IndexStatus>>;
+/** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
+export declare function index(
+  args: IndexArgs & { action: 'migrate' },
+  options?: IndexOptions,
+): Promise<IndexResult<IndexMigrated>>;
+/** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
+export declare function index(
+  args: IndexArgs & { action: 'import' },
+  options?: IndexOptions,
+): Promise<IndexResult<IndexImported>>;
+/** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
+export declare function index(args?: IndexArgs, options?: IndexOptions): Promise<IndexResult>;
+
 /**
  * Why a call failed.
  */
@@ -211,7 +256,14 @@ export type ErrorCode =
   | 'dry-run'
   | 'checkpoint-not-found'
   | 'duplicate-label'
-  | 'store-damaged';
+  | 'store-damaged'
+  | 'unit-not-found'
+  | 'locked'
+  | 'rate-limited'
+  | 'corrupt-index'
+  | 'newer-format'
+  | 'database-failed'
+  | 'embedding-failed';
 
 /**
  * How far a long call has come.
@@ -820,7 +872,7 @@ export interface Evaluation {
    */
   results: ScoredQuery[];
   /**
-   * The query set that `from_git` made.
+   * The query set that `from_git` or `from_gaps` made.
    */
   queries?: EvalQuery[];
 }
@@ -1066,6 +1118,263 @@ export interface EvaluateEmpty {
   results: ScoredQuery[];
 }
 
+/**
+ * What a search found.
+ */
+export interface SearchOutput {
+  /**
+   * Best first.
+   */
+  results: SearchHit[];
+  trace: SearchTrace;
+}
+
+/**
+ * One piece of code that answers a query.
+ */
+export interface SearchHit {
+  /**
+   * The unit that the code is about. `lookup` takes it.
+   */
+  identifier: string;
+  /**
+   * `file`, `class`, `module`, `function`, or a Rails type such as `model`.
+   */
+  type: string;
+  file_path: string;
+  /**
+   * Given when the search spans repositories.
+   */
+  repository?: string;
+  /**
+   * The `[firstLine, lastLine]` pairs that `content` came from.
+   */
+  ranges: number[][];
+  /**
+   * Higher is better. Comparable within one answer only.
+   */
+  score: number;
+  content: string;
+}
+
+/**
+ * How a search went.
+ */
+export interface SearchTrace {
+  classification: QueryClassification;
+  strategy: SearchStrategy;
+  /**
+   * The chunks that were weighed, or the units that a pattern matched.
+   */
+  candidate_count: number;
+  /**
+   * The results, before the budget was applied.
+   */
+  ranked_count: number;
+  /**
+   * The tokens of all `content`. Never more than the budget.
+   */
+  tokens_used: number;
+  /**
+   * The time of the search itself.
+   */
+  elapsed_ms: number;
+  /**
+   * The time before it, spent on checking for changed files and indexing them.
+   */
+  refresh_ms: number;
+  /**
+   * What did not go as usual, such as an embedding endpoint that failed.
+   */
+  warning?: string;
+}
+
+/**
+ * The kind of a query.
+ */
+export type QueryClassification = 'symbol' | 'text' | 'pattern';
+
+/**
+ * How results were found.
+ */
+export type SearchStrategy = 'lexical' | 'hybrid' | 'pattern';
+
+export interface SearchEmpty {
+  results: SearchHit[];
+}
+
+export type IndexOutput = IndexUpdated | IndexEmbedded | IndexStatus | IndexMigrated | IndexImported;
+
+/**
+ * What an update did, and the index after it.
+ */
+export interface IndexUpdated {
+  /**
+   * Files that were new to the index.
+   */
+  added: number;
+  /**
+   * Files that were read again.
+   */
+  updated: number;
+  /**
+   * Files that have left the index.
+   */
+  removed: number;
+  /**
+   * `stale` once the last update is 24 hours old. A search checks the files all the same.
+   */
+  status: 'ok' | 'stale' | 'not_extracted';
+  extracted_at: string | null;
+  total_units: number;
+  /**
+   * Units by type.
+   */
+  counts: {
+    [k: string]: number;
+  };
+  /**
+   * The commit that was checked out at the last update.
+   */
+  git_sha: string | null;
+  git_branch: string | null;
+  staleness_seconds: number | null;
+  total_files: number;
+  /**
+   * Files that are left out as binary, minified, too large or unreadable.
+   */
+  skipped_files: number;
+  total_chunks: number;
+  /**
+   * The model that chunks were embedded with, if any were.
+   */
+  model?: EmbeddingModel;
+  /**
+   * The schema in PostgreSQL, which `search` takes in `repositories`.
+   */
+  repository?: string;
+}
+
+/**
+ * The model that an index's vectors came from.
+ */
+export interface EmbeddingModel {
+  name: string;
+  dimensions: number;
+  /**
+   * False for a model behind an endpoint.
+   */
+  local: boolean;
+}
+
+/**
+ * What an embedding run did, in chunks.
+ */
+export interface IndexEmbedded {
+  /**
+   * Chunks that were given to the model.
+   */
+  embedded: number;
+  /**
+   * Chunks whose content already had a vector.
+   */
+  reused: number;
+  /**
+   * Absent if there was never anything to embed.
+   */
+  model?: EmbeddingModel;
+}
+
+/**
+ * The state of the index.
+ */
+export interface IndexStatus {
+  /**
+   * `stale` once the last update is 24 hours old. A search checks the files all the same.
+   */
+  status: 'ok' | 'stale' | 'not_extracted';
+  extracted_at: string | null;
+  total_units: number;
+  /**
+   * Units by type.
+   */
+  counts: {
+    [k: string]: number;
+  };
+  /**
+   * The commit that was checked out at the last update.
+   */
+  git_sha: string | null;
+  git_branch: string | null;
+  staleness_seconds: number | null;
+  total_files: number;
+  /**
+   * Files that are left out as binary, minified, too large or unreadable.
+   */
+  skipped_files: number;
+  total_chunks: number;
+  /**
+   * The model that chunks were embedded with, if any were.
+   */
+  model?: EmbeddingModel;
+  /**
+   * The schema in PostgreSQL, which `search` takes in `repositories`.
+   */
+  repository?: string;
+}
+
+/**
+ * What a migration did.
+ */
+export interface IndexMigrated {
+  /**
+   * The versions that were applied now; none if the tables were up to date.
+   */
+  applied: number[];
+}
+
+/**
+ * What an import did, and the index after it.
+ */
+export interface IndexImported {
+  /**
+   * The units that were read.
+   */
+  imported: number;
+  /**
+   * `stale` once the last update is 24 hours old. A search checks the files all the same.
+   */
+  status: 'ok' | 'stale' | 'not_extracted';
+  extracted_at: string | null;
+  total_units: number;
+  /**
+   * Units by type.
+   */
+  counts: {
+    [k: string]: number;
+  };
+  /**
+   * The commit that was checked out at the last update.
+   */
+  git_sha: string | null;
+  git_branch: string | null;
+  staleness_seconds: number | null;
+  total_files: number;
+  /**
+   * Files that are left out as binary, minified, too large or unreadable.
+   */
+  skipped_files: number;
+  total_chunks: number;
+  /**
+   * The model that chunks were embedded with, if any were.
+   */
+  model?: EmbeddingModel;
+  /**
+   * The schema in PostgreSQL, which `search` takes in `repositories`.
+   */
+  repository?: string;
+}
+
 export interface SymbolsArgs {
   /**
    * The file to outline, such as `src/auth/login.ts`.
@@ -1279,20 +1588,249 @@ export interface EvaluateArgs {
   /**
    * Simple retrievers to score on the same queries; true for all four.
    */
-  baselines?: string[] | boolean;
+  baselines?: EvalBaseline[] | boolean;
   /**
    * Make the queries from the repository's commit subjects and the files that they changed.
    */
   from_git?: boolean;
+  /**
+   * Make the queries from the gaps that were reported with `retrieval_report_gap`.
+   */
+  from_gaps?: boolean;
+  /**
+   * The most queries to make from git. Default 100.
+   */
+  limit?: number;
   /**
    * The path of an earlier result, saved as JSON, to compare this one with.
    */
   compare?: string;
 }
 
+export type EvalBaseline = 'grep' | 'random' | 'file_level' | 'bm25';
+
+/**
+ * Settings of `search`, `index` and `evaluate`.
+ */
 export interface EvaluateSettings {
   /**
    * Answers the queries that carry no `retrieved`, in place of our own search.
    */
   retriever?: (query: string, options: { k: number }) => RetrieverAnswer | Promise<RetrieverAnswer>;
+  /**
+   * A PostgreSQL URL to keep the index at, in place of `.swarm/index.db`. Default: `SWARM_DATABASE_URL`.
+   */
+  databaseUrl?: string;
+  /**
+   * The name of this repository's schema in PostgreSQL. Default: `SWARM_REPOSITORY`, else made
+   * from the git remote or the folder.
+   */
+  repository?: string;
+  /**
+   * An OpenAI-compatible endpoint, such as `https://api.openai.com/v1`. Default:
+   * `SWARM_EMBEDDING_URL`. Without one, a local model embeds.
+   */
+  embeddingUrl?: string;
+  /**
+   * The endpoint's model, or the local model's name or folder. Default: `SWARM_EMBEDDING_MODEL`.
+   */
+  embeddingModel?: string;
+  /**
+   * The endpoint's key. Default: `SWARM_EMBEDDING_API_KEY`.
+   */
+  embeddingApiKey?: string;
+  /**
+   * How long the endpoint may take over one request. Default 60000.
+   */
+  embeddingTimeoutMs?: number;
+  /**
+   * Other weights for the ranking signals. 0 turns a signal off.
+   */
+  weights?: RankingWeights;
 }
+
+/**
+ * The weight of each ranking signal. A signal's value lies between 0 and 1.
+ */
+export interface RankingWeights {
+  /**
+   * BM25 of the file's best chunk.
+   */
+  chunk?: number;
+  /**
+   * BM25 of the whole file.
+   */
+  file?: number;
+  /**
+   * The query's words in the names that the file declares.
+   */
+  names?: number;
+  /**
+   * The query's words at the start of its doc comments.
+   */
+  docs?: number;
+  /**
+   * How much of the query the file's name spells.
+   */
+  fileName?: number;
+  /**
+   * How much of the file's name the query spells.
+   */
+  wholeName?: number;
+  /**
+   * The query's words in the names of its folders.
+   */
+  folder?: number;
+  /**
+   * The file defines a name that the query holds as code.
+   */
+  definition?: number;
+  /**
+   * The file defines a name that words of the query spell.
+   */
+  looseDefinition?: number;
+  /**
+   * What a definition loses by being private.
+   */
+  export?: number;
+  /**
+   * What a longer or shorter form of a word counts for, such as `config` for `configuration`.
+   */
+  prefix?: number;
+  /**
+   * What an identifier counts for that joins two neighbouring words of the query.
+   */
+  pair?: number;
+  /**
+   * The gain of a file that many others depend on.
+   */
+  graph?: number;
+  /**
+   * What tests, examples and documents lose, unless the query asks for them.
+   */
+  role?: number;
+  /**
+   * What each further chunk of one file loses.
+   */
+  spread?: number;
+  /**
+   * The similarity of embeddings, where there are any.
+   */
+  embedding?: number;
+  x1?: number;
+  x2?: number;
+  x3?: number;
+  x4?: number;
+  x5?: number;
+  x6?: number;
+  x7?: number;
+  x8?: number;
+  kFile?: number;
+  bFile?: number;
+  kChunk?: number;
+  bChunk?: number;
+  embedded?: number;
+  capital?: number;
+  top?: number;
+  size?: number;
+  method?: number;
+  reexport?: number;
+  prose?: number;
+  nameIdf?: number;
+  nameTf?: number;
+  docTf?: number;
+  pathTf?: number;
+}
+
+export interface SearchArgs {
+  /**
+   * Any text. One that starts with `^` or holds `.*` is a pattern over identifiers.
+   */
+  query: string;
+  /**
+   * The most results. Default 10.
+   */
+  limit?: number;
+  /**
+   * The most tokens of content in all. Default 8000.
+   */
+  budget?: number;
+  /**
+   * Only units of these types: `file`, `class`, `module`, `function`, or Rails types such as `model`.
+   */
+  types?: string[];
+  /**
+   * Only this file, this folder, or the files that match this glob.
+   */
+  path?: string;
+  /**
+   * True to take the query as a regular expression that ignores case; false never to.
+   */
+  regex?: boolean;
+  /**
+   * Match the query as a pattern against these.
+   */
+  fields?: SearchField[];
+  /**
+   * Search these repositories of a shared PostgreSQL index; `*` for all.
+   */
+  repositories?: string[];
+}
+
+/**
+ * What a pattern is matched against.
+ */
+export type SearchField = 'identifier' | 'source_code' | 'metadata';
+
+/**
+ * Settings of `search`, `index` and `evaluate`.
+ */
+export interface IndexSettings {
+  /**
+   * A PostgreSQL URL to keep the index at, in place of `.swarm/index.db`. Default: `SWARM_DATABASE_URL`.
+   */
+  databaseUrl?: string;
+  /**
+   * The name of this repository's schema in PostgreSQL. Default: `SWARM_REPOSITORY`, else made
+   * from the git remote or the folder.
+   */
+  repository?: string;
+  /**
+   * An OpenAI-compatible endpoint, such as `https://api.openai.com/v1`. Default:
+   * `SWARM_EMBEDDING_URL`. Without one, a local model embeds.
+   */
+  embeddingUrl?: string;
+  /**
+   * The endpoint's model, or the local model's name or folder. Default: `SWARM_EMBEDDING_MODEL`.
+   */
+  embeddingModel?: string;
+  /**
+   * The endpoint's key. Default: `SWARM_EMBEDDING_API_KEY`.
+   */
+  embeddingApiKey?: string;
+  /**
+   * How long the endpoint may take over one request. Default 60000.
+   */
+  embeddingTimeoutMs?: number;
+  /**
+   * Other weights for the ranking signals. 0 turns a signal off.
+   */
+  weights?: RankingWeights;
+}
+
+export interface IndexArgs {
+  /**
+   * Default `update`.
+   */
+  action?: IndexAction;
+  /**
+   * For `import`: the output folder of the codebase_index gem. Default `tmp/codebase_index`.
+   */
+  path?: string;
+  /**
+   * For `embed`: replace every vector, as after a change of model.
+   */
+  full?: boolean;
+}
+
+export type IndexAction = 'update' | 'rebuild' | 'embed' | 'status' | 'migrate' | 'import';
