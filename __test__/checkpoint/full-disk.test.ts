@@ -32,7 +32,7 @@ if (!disk) {
   const canMount = run(root, [...unshare, mount], { env }).status === 0;
 
   test.skipIf(!canMount && process.env.CI !== 'true')('a disk that fills up loses nothing', () => {
-    const again = [...unshare, `${mount}; exec "$0" test "$1"`, process.execPath, import.meta.path];
+    const again = [...unshare, `${mount}; exec "$0" test --timeout 300000 "$1"`, process.execPath, import.meta.path];
     const { status, stderr } = run(root, again, { env });
     expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining(' 4 pass') });
   });

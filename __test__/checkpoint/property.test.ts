@@ -19,7 +19,7 @@ function observe(cwd: string) {
   const files = tree(cwd);
   const gitDirs = Object.keys(tree(cwd, /\.git\//)).filter((path) => path.endsWith('/.git'));
   const repositories = gitDirs.map((path) => path.slice(0, -'/.git'.length));
-  const tracked = ['', ...repositories.map((path) => `${path}/`)].flatMap((prefix) =>
+  const [committed, ...nested] = ['', ...repositories.map((path) => `${path}/`)].map((prefix) =>
     mustRun(`${cwd}/${prefix}`, ['git', 'ls-files', '-z'], { encoding: 'latin1' })
       .split('\0')
       .filter(Boolean)
@@ -27,7 +27,7 @@ function observe(cwd: string) {
   );
   const ruleFiles = ['.git/info/exclude', ...Object.keys(files).filter((path) => path.endsWith('.gitignore'))];
   const rules = ruleFiles.map((path) => [path, readFileSync(bytes(cwd, path))] as const);
-  return { files, repositories, tracked: new Set(tracked), rules };
+  return { files, repositories, committed: new Set(committed), tracked: new Set(committed.concat(...nested)), rules };
 }
 type Moment = ReturnType<typeof observe>;
 
@@ -74,7 +74,7 @@ function model(then: Moment, now: Moment) {
   const isInTheWay = (path: string) => ancestors(path).some((outer) => restored[outer] && !isFolder(restored[outer]));
   const mustStay = (path: string) =>
     ignoredNow(path) ||
-    ruledOutThen.has(path) ||
+    (ruledOutThen.has(path) && !then.committed.has(path)) ||
     now.files[path].startsWith('special') ||
     newRepositories.some((outer) => isWithin(path, outer)) ||
     ancestors(path).some((outer) => (then.files[outer] && ignoredThen(outer)) || (saved[outer] && isBlocked(outer)));

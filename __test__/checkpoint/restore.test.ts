@@ -98,6 +98,11 @@ describe('ignored files', () => {
     damage: 'for name in out/tracked out/loose dir/keep.log; do echo later > $name; done',
     stay: ['out/loose'],
   });
+  check('do not include a tracked one that was missing at the save', {
+    setup: "echo '*.log' > .gitignore; touch x.log; git add -f x.log; git commit -qm log; rm x.log",
+    damage: 'git checkout -q x.log',
+    result: { removed: ['x.log'] },
+  });
   check('are not taken for new when their rule goes away', {
     setup: "printf '.env*\\ncache/\\n' > .gitignore; echo KEY=1 > .env; mkdir cache; touch cache/old",
     damage: ': > .gitignore; touch cache/new .env.local',

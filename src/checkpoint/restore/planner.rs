@@ -25,6 +25,7 @@ pub fn plan(
 ) -> Result<(Plan, Undo)> {
     let objects = capture.batch.objects;
     let tracked = Tracked::new(repository);
+    let head_then = target.git.as_ref().and_then(|git| git.head.as_deref());
     let mut planner = Planner {
         repository,
         batch: capture.batch,
@@ -32,6 +33,7 @@ pub fn plan(
         probe: Probe { repository, capture, root: repository.open_root()? },
         scope: &target.scope,
         only_tracked: target.is_user_commit().then_some(&tracked),
+        tracked_then: head_then.map(|commit| Tracked::at(repository, commit)),
         undo_scope: target.scope.clone(),
         plan: Plan::default(),
     };
@@ -50,6 +52,8 @@ struct Planner<'a> {
     scope: &'a Scope,
     /// Set for a commit of the user's, which knows nothing of untracked files or of permissions.
     only_tracked: Option<&'a Tracked<'a>>,
+    /// No rule ignored these at the save, even where one applied.
+    tracked_then: Option<Tracked<'a>>,
     undo_scope: Scope,
     plan: Plan,
 }
@@ -253,7 +257,12 @@ impl Planner<'_> {
     fn remove_unsaved(&mut self, path: &TreePath, now: Option<Node>, place: Place<'_>) -> Result<Fate> {
         let now = if place.removal == Removal::All { self.probe.reveal(path, now)? } else { now };
         let place = place.enter(path, now.and_then(Node::folder).is_some());
-        let goes = place.removal == Removal::All || (place.removal == Removal::New && !place.was_ignored);
+        let was_tracked = || self.tracked_then.as_ref().map_or(Ok(false), |tracked| tracked.contains(path));
+        let goes = match place.removal {
+            _ if now == Some(Node::Left(Why::Ignored)) => false,
+            Removal::New => !place.was_ignored || was_tracked()?,
+            removal => removal == Removal::All,
+        };
         match now {
             Some(Node::Folder(id)) if goes && self.may_remove(path)? => self.remove_folder(path, id, None, place),
             Some(Node::File { .. } | Node::Link { .. })

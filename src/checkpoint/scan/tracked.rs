@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::call::{Code, Result};
+use crate::call::Result;
 use crate::checkpoint::path::TreePath;
-use crate::checkpoint::repository::Repository;
+use crate::checkpoint::repository::{Repository, answer};
+use crate::checkpoint::store::folder::split_at;
 use crate::workspace::git;
 
 /// The index of one repository, on top of those of the repositories around it.
@@ -15,6 +16,8 @@ pub struct Tracked<'a> {
     repository: &'a Repository<'a>,
     outer: Option<&'a Tracked<'a>>,
     folder: TreePath,
+    /// Stands in for an index that is no longer there.
+    commit: Option<&'a str>,
     /// Sorted paths that end in NUL. Git is asked only when an answer is not in the stat cache.
     paths: OnceLock<Result<Vec<u8>>>,
     /// Changes with this index or an outer one.
@@ -24,13 +27,25 @@ pub struct Tracked<'a> {
 impl<'a> Tracked<'a> {
     pub fn new(repository: &'a Repository<'a>) -> Self {
         let folder = TreePath::default();
-        Self { repository, outer: None, key: repository.index_key(&folder), folder, paths: OnceLock::new() }
+        Self {
+            repository,
+            outer: None,
+            key: repository.index_key(&folder),
+            folder,
+            commit: None,
+            paths: OnceLock::new(),
+        }
+    }
+
+    /// What was tracked when HEAD was at `commit`.
+    pub fn at(repository: &'a Repository<'a>, commit: &'a str) -> Self {
+        Self { commit: Some(commit), ..Self::new(repository) }
     }
 
     /// Adds the submodule or nested repository at `folder`.
     pub fn nested(&'a self, folder: &TreePath) -> Self {
         let key = FxBuildHasher.hash_one((self.key, self.repository.index_key(folder)));
-        Self { repository: self.repository, outer: Some(self), folder: folder.clone(), paths: OnceLock::new(), key }
+        Self { outer: Some(self), folder: folder.clone(), commit: None, paths: OnceLock::new(), key, ..*self }
     }
 
     /// Whether `path` is tracked, or is a folder with something tracked in it.
@@ -43,12 +58,14 @@ impl<'a> Tracked<'a> {
     }
 
     fn list(&self) -> Result<Vec<u8>> {
-        match git::stdout(&self.repository.git(&self.folder, ["ls-files", "-z"])) {
-            // A broken or foreign repository inside the tree must not stop the save.
-            Err(error) if self.outer.is_some() && matches!(error.code, Code::GitFailed | Code::NotARepository) => {
-                Ok(Vec::new())
+        let git = |args: &[&str]| self.repository.git(&self.folder, args);
+        match (self.commit, self.outer) {
+            (None, None) => git::stdout(&git(&["ls-files", "-z"])),
+            // A broken repository inside the tree must not stop a save, nor a pruned commit a restore.
+            (None, Some(_)) => answer(&git(&["ls-files", "-z"])).map(Option::unwrap_or_default),
+            (Some(commit), _) => {
+                answer(&git(&["ls-tree", "-rz", "--name-only", commit])).map(Option::unwrap_or_default)
             }
-            paths => paths,
         }
     }
 }
@@ -59,7 +76,7 @@ fn first_from<'a>(mut paths: &'a [u8], wanted: &[u8]) -> &'a [u8] {
     while !paths.is_empty() {
         let start = memchr::memrchr(0, &paths[..paths.len() / 2]).map_or(0, |end| end + 1);
         let (before, rest) = paths.split_at(start);
-        let (path, after) = crate::checkpoint::store::folder::split_at(0, rest).unwrap_or((rest, &[]));
+        let (path, after) = split_at(0, rest).unwrap_or((rest, &[]));
         if path < wanted {
             paths = after;
         } else {
