@@ -17,7 +17,8 @@ describe("no action changes a byte of the user's git", () => {
     'with an index that git would refresh': `git init -q; ${COMMIT}; touch -t 200101010000 b; echo x > a`,
     'in the middle of a merge': `git init -qb main; ${COMMIT}; ${CONFLICT}`,
     'with a detached HEAD': `git init -q; ${COMMIT}; git checkout -q --detach`,
-    'with SHA-256 and a split index': `git init -q --object-format=sha256; ${COMMIT}; git update-index --split-index`,
+    'with SHA-256 and a split index': `git init -q --object-format=sha256; ${COMMIT}; git update-index --split-index
+      touch -t 200101010000 b`,
     'with a sparse index': `git init -q; mkdir in out; touch in/f out/f; ${COMMIT}; git sparse-checkout set --sparse-index in`,
     ...(run(folder(), ['git', 'init', '--ref-format=reftable']).status === 0 && {
       'with reftable': `git init -q --ref-format=reftable; ${COMMIT}`,

@@ -1,5 +1,15 @@
 // Seeded random trees and damage. Few names are used, so that files, links and folders trade places.
-import { chmodSync, existsSync, linkSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { mustRun, run, seeded } from '../support/index.ts';
 import { bytes, tree } from './support.ts';
 
@@ -69,6 +79,13 @@ export function randomTree(cwd: string, seed: number) {
     [1, onAny(/^file/, (path) => clear(`${path}2`) && linkSync(at(path), at(`${path}2`)))],
     [1, onAny(/./, (path) => !holdsRepository(path) && clear(`${path}3`) && renameSync(at(path), at(`${path}3`)))],
     [4, () => writeFileSync(at(`${pick(['', anyFolder()])}.gitignore`), rules())],
+    [
+      2,
+      onAny(/^(file|folder)/, (path) => {
+        appendFileSync(at('.gitignore'), Buffer.from(`\n/${path.replace(/[^\w./]/g, '?')}`, 'latin1'));
+        if (random() < 0.5) clear(path);
+      }),
+    ],
     [0.5, () => writeFileSync(at('.git/info/exclude'), rules())],
   ];
   const total = steps.reduce((sum, [weight]) => sum + weight, 0);

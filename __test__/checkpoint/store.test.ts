@@ -4,20 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { cpSync, readFileSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { repository, write } from '../support/index.ts';
-import {
-  bytesIn,
-  call,
-  drop,
-  expectSoundStore,
-  labels,
-  read,
-  restore,
-  save,
-  settle,
-  sh,
-  storeOf,
-  tree,
-} from './support.ts';
+import { bytesIn, call, drop, expectSoundStore, labels, restore, save, settle, sh, storeOf, tree } from './support.ts';
 
 const MEGABYTE = 1 << 20;
 const packFiles = (cwd: string, ending: string) => {
@@ -164,19 +151,20 @@ describe('damage', () => {
     const packs = packFiles(cwd, '.pack');
     await settle();
     await save(cwd, 'full');
-    const catalog = () => read(storeOf(cwd), 'catalog.json');
-    const pack = packFiles(cwd, '.pack').find((path) => !packs.includes(path))!;
-    const sound = readFileSync(pack);
-    // Rot changes no stamp. A pack that is damaged and has a matching checksum is as hard to notice.
-    sound[sound.length >> 1] ^= 1;
-    new Bun.CryptoHasher('sha1')
-      .update(sound.subarray(0, -20))
-      .digest()
-      .copy(sound, sound.length - 20);
-    writeFileSync(pack, sound);
+    // Rot changes no stamp, which a test cannot copy. Damage with mended checksums is as hard to notice.
+    const packPath = packFiles(cwd, '.pack').find((path) => !packs.includes(path))!;
+    const indexPath = packPath.replace(/pack$/, 'idx');
+    flipMiddle(packPath);
+    const [pack, index] = [readFileSync(packPath), readFileSync(indexPath)];
+    const checksum = (file: Buffer) => new Bun.CryptoHasher('sha1').update(file.subarray(0, -20)).digest();
+    pack.set(checksum(pack), pack.length - 20);
+    index.set(checksum(pack), index.length - 40);
+    index.set(checksum(index), index.length - 20);
+    writeFileSync(packPath, pack);
+    writeFileSync(indexPath, index);
 
     expect(await call(cwd, { action: 'restore', label: 'empty' })).toMatchObject({ code: 'store-damaged' });
-    expect([tree(cwd), catalog().includes('undo-')]).toEqual([before, false]);
+    expect([tree(cwd), await labels(cwd)]).toEqual([before, ['full', 'empty']]);
   });
 
   const mishaps: Record<string, string> = {
