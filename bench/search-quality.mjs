@@ -3,7 +3,7 @@
 import { evaluate } from '@swarm/native';
 import { must, semble } from './search/shared.mjs';
 
-const SIGNALS = 'SIGNALLIST'.split(' ');
+const SIGNALS = 'file chunk names path fileName wholeName folder definition export prefix graph role spread'.split(' ');
 
 if (process.argv.length < 3) console.log('Usage: node bench/search-quality.mjs REPOSITORY|FOLDER=QUERY_SET.json ...');
 const sets = [];

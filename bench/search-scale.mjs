@@ -1,4 +1,4 @@
-// 100,000 files: copies of Django. A refresh beside one stat pass, queries, and memory.
+// 100,000 files: copies of Django, each under its own package name. A refresh beside one stat pass, queries, and memory.
 // Give a folder to keep the files and the index for another run.
 import assert from 'node:assert';
 import { execFileSync } from 'node:child_process';
@@ -11,7 +11,8 @@ import { QUESTIONS, copyPython, django, must, scratch } from './search/shared.mj
 const COPIES = 114;
 const cwd = process.argv[2] ?? scratch();
 if (!existsSync(join(cwd, 'p0'))) {
-  for (let copy = 0; copy < COPIES; copy++) copyPython(django(), join(cwd, `p${copy}`, 'django'));
+  for (let copy = 0; copy < COPIES; copy++) 
+    copyPython(django(), join(cwd, `p${copy}`), (text) => text.replaceAll('django', `p${copy}`));
 }
 const peak = () => process.resourceUsage().maxRSS / 1024;
 
@@ -25,14 +26,14 @@ const times = await race(
   {
     stat: () => execFileSync('find', ['.', '-path', './.swarm', '-prune', '-o', '-type', 'f', '-size', '+1G', '-print'], { cwd }),
     unchanged: () => must(search({ query: 'QuerySet' }, { cwd })),
-    edited: async () => assert.equal((await must(search({ query: marker }, { cwd }))).results[0].identifier, `p7/django/shortcuts.py#${marker}`),
+    edited: async () => assert.equal((await must(search({ query: marker }, { cwd }))).results[0].identifier, `p7/shortcuts.py#${marker}`),
   },
   {
     rounds: 5,
     async before(side) {
       if (side !== 'edited') return;
       marker = `added_at_${Date.now()}`;
-      appendFileSync(join(cwd, 'p7/django/shortcuts.py'), `\ndef ${marker}():\n    pass\n`);
+      appendFileSync(join(cwd, 'p7/shortcuts.py'), `\ndef ${marker}():\n    pass\n`);
       // A file as young as the clock's tick is read once more by the next call.
       await new Promise((resolve) => setTimeout(resolve, 50));
     },

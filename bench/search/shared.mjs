@@ -1,8 +1,8 @@
 // The peer, the corpus and the queries of the search benchmarks.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { cached, pythonEnvironment, root } from '../../scripts/cache.mjs';
 
 /** Questions about Django, each with the end of a path that a right answer has. */
@@ -37,9 +37,13 @@ export function scratch() {
  * Copies only Python files, so that both sides index the same.
  * @param {string} from
  * @param {string} to
+ * @param {(text: string) => string} [change]
  */
-export function copyPython(from, to) {
-  cpSync(from, to, { recursive: true, filter: (path) => /(\.py|\/[^./]+)$/.test(path) });
+export function copyPython(from, to, change = (text) => text) {
+  for (const path of readdirSync(from, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.py'))) {
+    mkdirSync(dirname(join(to, path)), { recursive: true });
+    writeFileSync(join(to, path), change(readFileSync(join(from, path), 'utf8')));
+  }
   return to;
 }
 

@@ -19,9 +19,12 @@ const MAX_CONNECTIONS: usize = 8;
 /// The workspace, and the database's URL and schema if they were given.
 type Key = (PathBuf, Option<String>, Option<String>);
 
+/// Room for one connection, taken before connecting so that the limit holds meanwhile.
+type Place = Arc<OnceLock<Arc<Postgres>>>;
+
 /// The most recently used last.
 static INDEXES: Mutex<Vec<(Key, Arc<Cache>)>> = Mutex::new(Vec::new());
-static CONNECTIONS: Mutex<Vec<(String, Arc<OnceLock<Arc<Postgres>>>)>> = Mutex::new(Vec::new());
+static CONNECTIONS: Mutex<Vec<(String, Place)>> = Mutex::new(Vec::new());
 
 #[derive(Default)]
 pub struct Cache {
@@ -68,9 +71,8 @@ impl Cache {
 
 /// A connection that no other call is using. It is free again when the last clone is dropped.
 pub fn connection(url: &str, cancel: &Cancel) -> Result<Arc<Postgres>> {
-    let is_free = |place: &Arc<OnceLock<Arc<Postgres>>>| {
-        Arc::strong_count(place) == 1 && place.get().is_none_or(|it| Arc::strong_count(it) == 1)
-    };
+    let is_free =
+        |place: &Place| Arc::strong_count(place) == 1 && place.get().is_none_or(|it| Arc::strong_count(it) == 1);
     loop {
         let place = {
             let mut connections = hold(&CONNECTIONS);

@@ -44,7 +44,7 @@ impl Part {
 
     /// Visits the id and `columns` of every unit, a page at a time: PostgreSQL sends a result whole.
     pub fn scan_units(&self, columns: &str, mut visit: impl FnMut(i64, &Row<'_>) -> Result<()>) -> Result<()> {
-        let sql = format!("SELECT {columns}, id FROM main.codebase_units WHERE id > ?1 ORDER BY id LIMIT 4000");
+        let sql = format!("SELECT {columns}, id FROM main.codebase_units unit WHERE id > ?1 ORDER BY id LIMIT 4000");
         let (id_column, mut last) = (columns.split(',').count(), -1);
         loop {
             let after = last;

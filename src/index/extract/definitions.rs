@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::units::short_name;
-use crate::syntax::{Kind, Outline};
+use crate::syntax::{Kind, Language, Outline};
 
 /// What a name is defined as, from the least to the most likely to be what a searcher means.
 /// The numbers are stored.
@@ -22,29 +23,29 @@ pub enum Standing {
 
 impl Standing {
     /// The reverse of [`Definition::strength`].
-    pub fn of_strength(strength: u8) -> Self {
+    pub fn of_strength(strength: u8) -> (Self, bool) {
         let all = [Self::Property, Self::Reexport, Self::Module, Self::Method, Self::Value, Self::Function];
-        all.get(usize::from(strength / 2)).copied().unwrap_or(Self::Type)
+        (all.get(usize::from(strength / 2)).copied().unwrap_or(Self::Type), strength % 2 == 1)
     }
 }
 
-pub struct Definition<'s> {
+pub struct Definition {
     /// With the name of the enclosing declaration, if there is one: `Session.refresh`.
     pub name: String,
     pub at: usize,
     pub standing: Standing,
     pub exported: bool,
-    pub doc: &'s str,
 }
 
-impl Definition<'_> {
+impl Definition {
     /// The standing and the export status as one number, higher for the stronger.
     pub fn strength(&self) -> u8 {
         self.standing as u8 * 2 + u8::from(self.exported)
     }
 }
 
-pub fn from_outline<'s>(outline: &Outline<'s>) -> Vec<Definition<'s>> {
+/// `reexports` are names with where they stand.
+pub fn from_outline(outline: &Outline<'_>, text: &str, reexports: &[(String, usize)]) -> Vec<Definition> {
     let definitions = outline.declarations.iter().map(|declaration| Definition {
         name: match outline.parent(declaration) {
             Some(parent) => format!("{}.{}", short_name(&parent.name), declaration.name),
@@ -61,9 +62,16 @@ pub fn from_outline<'s>(outline: &Outline<'s>) -> Vec<Definition<'s>> {
             Kind::Property => Standing::Property,
         },
         exported: declaration.exported,
-        doc: declaration.doc.unwrap_or_default(),
     });
-    definitions.collect()
+    let reexported = reexports.iter().cloned();
+    let reexported = reexported.map(|(name, at)| Definition { name, at, standing: Standing::Reexport, exported: true });
+    let mut definitions: Vec<Definition> = definitions.chain(reexported).collect();
+    // What stands inside a macro, as in `cfg_feature! { pub struct A; }`, is not in the outline.
+    if outline.language == Language::Rust {
+        let outlined: FxHashSet<&str> = outline.declarations.iter().map(|it| short_name(&it.name)).collect();
+        definitions.extend(by_keyword(text).into_iter().filter(|it| !outlined.contains(it.name.as_str())));
+    }
+    definitions
 }
 
 /// Group 1 is a keyword and group 2 its name; group 3 is a function's name that has no keyword
@@ -73,14 +81,14 @@ static DEFINING_LINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         (?: [a-z@][\w()\[\]]* \ + ){0,4}?
         ( class | struct | enum (?:\ class)? | interface | trait | protocol | object | actor | mixin | message | service
         | type | typealias | newtype | data (?:\ class)? | module | defmodule | defprotocol | (?i:create\ table)
-        | def | defp | defmacro | fn | fun | func | function | sub | proc | const )
+        | macro_rules! | def | defp | defmacro | fn | fun | func | function | sub | proc | const )
         \ + (?: <[\w\ ,:]*> \ * )? ( [A-Za-z_][\w.:-]* )
       | ( [A-Za-z_][\w.:'-]* ) \ * (?: \(\) \ * \{? \ * $ | ::\  | =\ *function )
     )";
     Regex::new(pattern).ok()
 });
 
-pub fn by_keyword(text: &str) -> Vec<Definition<'static>> {
+pub fn by_keyword(text: &str) -> Vec<Definition> {
     let Some(pattern) = DEFINING_LINE.as_ref() else { return Vec::new() };
     let (mut definitions, mut at) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
@@ -103,7 +111,7 @@ pub fn by_keyword(text: &str) -> Vec<Definition<'static>> {
             };
             let exported = !["private ", "defp ", "local "].iter().any(|word| line.trim_start().starts_with(word));
             let name = name.as_str().trim_end_matches([':', '.']).to_owned();
-            definitions.push(Definition { name, at: at + found.get_match().end() - 1, standing, exported, doc: "" });
+            definitions.push(Definition { name, at: at + found.get_match().end() - 1, standing, exported });
         }
         at += line.len();
     }

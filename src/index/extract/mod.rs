@@ -22,8 +22,6 @@ use uses::Uses;
 pub use definitions::Standing;
 pub use role::Role;
 
-/// The opening of a doc comment says what a thing is; the rest is detail and examples.
-const DOC_OPENING_BYTES: usize = 240;
 /// Folders above these say where a project keeps its code, not what the code is about.
 const NEAR_FOLDERS: usize = 3;
 
@@ -69,19 +67,11 @@ pub fn extract(path: &str, text: &str, id: u32, collector: &mut Collector) -> Ex
     let mut units = vec![units::whole_file(text, language)];
     units.extend(outline.iter().flat_map(|outline| units::declared(path, text, outline)));
     let uses = uses::find(text, role::language_of_names(path), &mut units);
-    let mut definitions = match &outline {
-        Some(outline) => definitions::from_outline(outline),
+    let definitions = match &outline {
+        Some(outline) => definitions::from_outline(outline, text, &uses.reexports),
         None if role::is_code(path) => definitions::by_keyword(text),
         None => Vec::new(),
     };
-    let reexport = |(name, at): &(String, usize)| Definition {
-        name: name.clone(),
-        at: *at,
-        standing: Standing::Reexport,
-        exported: true,
-        doc: "",
-    };
-    definitions.extend(uses.reexports.iter().map(reexport));
 
     let passages: Vec<Vec<Span>> = chunks.iter().map(|chunk| chunk.spans.clone()).collect();
     let lengths = add_terms(path, text, &passages, definitions, id, collector);
@@ -113,7 +103,7 @@ fn add_terms(
     path: &str,
     text: &str,
     passages: &[Vec<Span>],
-    mut definitions: Vec<Definition<'_>>,
+    mut definitions: Vec<Definition>,
     document: u32,
     collector: &mut Collector,
 ) -> Vec<usize> {
@@ -140,22 +130,15 @@ fn add_terms(
     lengths
 }
 
-fn add_definition(definition: &Definition<'_>, hit: Hit, collector: &mut Collector) {
+fn add_definition(definition: &Definition, hit: Hit, collector: &mut Collector) {
     let name = short_name(&definition.name);
     let defining = Hit { count: definition.strength(), ..hit };
     collector.add_term(words::definition(name), defining);
     if name.len() < definition.name.len() {
         collector.add_term(words::definition(&words::last_two(&definition.name)), defining);
     }
-    let fields = match definition.standing {
-        Standing::Property | Standing::Reexport | Standing::Module => 0,
-        Standing::Method | Standing::Value => field::NAME,
-        Standing::Function | Standing::Type => field::NAME | field::TOP_LEVEL,
-    };
-    if fields != 0 {
+    if definition.standing >= Standing::Method {
         collector.add_term(words::loose_definition(name), defining);
-        collector.add_text(name, Hit { fields, ..hit });
+        collector.add_text(name, Hit { fields: field::NAME, ..hit });
     }
-    let opening = &definition.doc[..definition.doc.floor_char_boundary(DOC_OPENING_BYTES)];
-    collector.add_text(opening, Hit { fields: field::DOC, ..hit });
 }

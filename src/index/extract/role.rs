@@ -1,5 +1,7 @@
 //! What a file is for, by its path alone.
 
+use std::path::Path;
+
 use crate::imports::paths;
 use crate::syntax::Language;
 
@@ -122,9 +124,11 @@ pub fn is_source(path: &str) -> bool {
 pub fn is_indexed(path: &str) -> bool {
     let name = paths::name(path);
     let is_skipped_name = SKIPPED_NAMES.contains(&name) || name.starts_with(".env") || name.contains(".min.");
-    !is_skipped_name
-        && !has_extension(path, SKIPPED_EXTENSIONS)
-        && !path.split('/').any(|folder| SKIPPED_FOLDERS.contains(&folder))
+    !is_skipped_name && !has_extension(path, SKIPPED_EXTENSIONS)
+}
+
+pub fn is_skipped_folder(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped))
 }
 
 /// The size above which a file is left out.

@@ -17,12 +17,9 @@ const NEW_DOCUMENT: u8 = 0x80;
 pub mod field {
     /// In the name of a declaration.
     pub const NAME: u8 = 1;
-    /// In the name of a declaration that is not a member of another.
-    pub const TOP_LEVEL: u8 = 2;
-    /// In the opening of a doc comment.
-    pub const DOC: u8 = 4;
-    pub const FILE_NAME: u8 = 8;
-    pub const FOLDER: u8 = 16;
+    /// In the name of the passage's file, or of a folder above it. Only a file's first passage has these.
+    pub const FILE_NAME: u8 = 2;
+    pub const FOLDER: u8 = 4;
 }
 
 /// One term in one passage.

@@ -15,22 +15,22 @@ pub struct Fit {
 /// Enough to outweigh any text, even for a file of a kind that is ranked low.
 const NAMED_OUTRIGHT: Fit = Fit { of_query: 15.0, of_name: 1.0 };
 
-/// `importance` has a number for each of the query's words, and they sum to 1.
-pub fn fit(path: &str, query: &Query, importance: &[f32]) -> Fit {
+/// `shares` has a number for each of the query's words, and they sum to 1.
+pub fn fit(path: &str, query: &Query, shares: &[f32]) -> Fit {
     if spells_path(path, &query.lower) {
         return NAMED_OUTRIGHT;
     }
     let parts: Vec<String> = words::tokens(role::module_name(path)).flat_map(words::words).collect();
     let mut spelt = vec![0.0f32; parts.len()];
     let mut of_query = 0.0;
-    for (word, importance) in query.words.iter().zip(importance).filter(|(word, _)| !word.written.is_empty()) {
+    for (word, share) in query.words.iter().zip(shares).filter(|(word, _)| !word.written.is_empty()) {
         let mut best = 0.0f32;
         for (part, spelt) in parts.iter().zip(&mut spelt) {
             let (of_word, of_part) = likeness(&word.term, &word.written, part);
             best = best.max(of_word);
             *spelt = (*spelt + of_part).min(1.0);
         }
-        of_query += best * importance;
+        of_query += best * share;
     }
     Fit { of_query, of_name: spelt.iter().sum::<f32>() / parts.len().max(1) as f32 }
 }

@@ -192,7 +192,7 @@ impl View<'_> {
 
     fn ranked(&self, request: &Request, trace: &mut Trace) -> Result<Vec<Found>> {
         let weights = &self.index.settings.weights;
-        let (collection, query) = (Collection::new(&self.parts), Query::parse(&request.query, weights));
+        let (collection, query) = (Collection::new(&self.parts), Query::parse(&request.query));
         let evidence = Evidence::gather(&collection, &query, weights)?;
         let nearest = match self.nearest(&collection, request) {
             Err(error)

@@ -3,12 +3,16 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Weights;
 use crate::index::extract::Role;
 use crate::index::lexicon::words;
 
 /// Beyond this many tokens, a query is a pasted text whose start says enough.
 const MAX_TOKENS: usize = 64;
+
+/// How sure it is that a piece of a longer query names a definition: if it is written as code,
+/// and if it only starts with a capital.
+const WRITTEN_AS_CODE: f32 = 0.35;
+const CAPITALISED: f32 = 0.08;
 
 /// The kind of a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -25,7 +29,6 @@ pub enum Classification {
 
 pub struct Word {
     pub term: String,
-    pub weight: f32,
     /// As typed, in lower case. Empty for the term of a whole identifier.
     pub written: String,
 }
@@ -34,9 +37,8 @@ pub struct Word {
 pub struct Name {
     pub term: String,
     pub certainty: f32,
-    pub is_exact: bool,
-    /// Names of one group are readings of the same piece of the query, and the best one counts.
-    pub group: usize,
+    /// The piece of the query that this is a reading of.
+    pub piece: usize,
 }
 
 pub struct Query {
@@ -50,7 +52,7 @@ pub struct Query {
 }
 
 impl Query {
-    pub fn parse(text: &str, weights: &Weights) -> Self {
+    pub fn parse(text: &str) -> Self {
         let text = &text[..text.floor_char_boundary(MAX_TOKENS * 64)];
         let pieces: Vec<&str> = text.split_whitespace().take(MAX_TOKENS).collect();
         let classification =
@@ -66,20 +68,11 @@ impl Query {
         let tokens: Vec<&str> = words::tokens(text).take(MAX_TOKENS).collect();
         let says_something = |token: &str| !words::is_stop_word(&token.to_lowercase());
         let keeps_all = !tokens.iter().any(|token| says_something(token));
-        for (place, token) in tokens.iter().enumerate().filter(|(_, token)| keeps_all || says_something(token)) {
+        for token in tokens.iter().filter(|token| keeps_all || says_something(token)) {
             query.add_token(token);
-            query.add_name(words::loose_definition(token), 1.0, false, MAX_TOKENS + place);
-            if let Some(next) =
-                tokens.get(place + 1).filter(|next| says_something(next) && next.is_ascii() && token.is_ascii())
-            {
-                let joined = format!("{token}{next}");
-                query.add_word(words::compound(&joined), weights.pair, "");
-                query.add_word(words::fold(&joined), weights.pair, "");
-                query.add_name(words::loose_definition(&joined), 2.0, false, MAX_TOKENS + place);
-            }
         }
         for (place, piece) in pieces.iter().enumerate() {
-            query.add_symbol(piece, place, pieces.len() == 1, weights);
+            query.add_symbol(piece, place, pieces.len() == 1);
         }
         query
     }
@@ -88,47 +81,43 @@ impl Query {
         let parts = words::parts(token);
         for part in &parts {
             for term in words::words(part) {
-                self.add_word(term, 1.0, &part.to_lowercase());
+                self.add_word(term, &part.to_lowercase());
             }
         }
         if parts.len() > 1 && token.is_ascii() {
-            self.add_word(words::compound(token), 1.0, "");
-            self.add_word(words::fold(token), 1.0, "");
+            self.add_word(words::compound(token), "");
+            self.add_word(words::fold(token), "");
         }
     }
 
-    fn add_word(&mut self, term: String, weight: f32, written: &str) {
-        if weight > 0.0 && self.words.len() < 4 * MAX_TOKENS && self.words.iter().all(|word| word.term != term) {
-            self.words.push(Word { term, weight, written: written.to_owned() });
+    fn add_word(&mut self, term: String, written: &str) {
+        if self.words.len() < 2 * MAX_TOKENS && self.words.iter().all(|word| word.term != term) {
+            self.words.push(Word { term, written: written.to_owned() });
         }
     }
 
-    fn add_name(&mut self, term: String, certainty: f32, is_exact: bool, group: usize) {
-        if !self.names.iter().any(|name| name.term == term && name.is_exact == is_exact) {
-            self.names.push(Name { term, certainty, is_exact, group });
+    fn add_name(&mut self, term: String, certainty: f32, piece: usize) {
+        if self.names.iter().all(|name| name.term != term) {
+            self.names.push(Name { term, certainty, piece });
         }
     }
 
-    fn add_symbol(&mut self, piece: &str, place: usize, is_alone: bool, weights: &Weights) {
+    fn add_symbol(&mut self, piece: &str, place: usize, is_alone: bool) {
         let called = piece.split(['(', '<', '/']).find(|part| !part.is_empty()).unwrap_or(piece);
         let name = called.trim_matches(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '$'));
         let qualified = words::last_two(name);
         let short = qualified.rsplit('.').next().unwrap_or(name);
         let is_marked = piece.starts_with(['`', '.']) || piece.contains("()") || name.contains(['_', '.', ':', '#']);
         let has_hump = name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
-        let certainty = match () {
-            () if name.is_empty() => return,
-            () if is_alone => 1.0,
-            () if is_marked || has_hump => weights.embedded,
-            () if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) => weights.capital,
-            () => return,
-        };
+        let is_capitalised = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        let signs = [(is_alone, 1.0), (is_marked || has_hump, WRITTEN_AS_CODE), (is_capitalised, CAPITALISED)];
+        let Some((_, certainty)) = signs.into_iter().find(|(holds, _)| *holds && !name.is_empty()) else { return };
         self.symbols.push(qualified.clone());
         if short.len() < qualified.len() {
-            self.add_name(words::definition(&qualified), certainty * 1.5, true, place);
+            self.add_name(words::definition(&qualified), certainty * 1.5, place);
         }
-        self.add_name(words::definition(short), certainty, true, place);
-        self.add_name(words::loose_definition(short), certainty * 0.6, true, place);
+        self.add_name(words::definition(short), certainty, place);
+        self.add_name(words::loose_definition(short), certainty * 0.6, place);
     }
 
     /// Whether the query asks for files of a kind that is otherwise ranked low.

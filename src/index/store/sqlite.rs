@@ -17,7 +17,12 @@ const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 struct Sqlite(Mutex<Connection>);
 
 pub fn open(path: &Path) -> Result<Db> {
-    prepare(Connection::open(path)?)
+    // Waiting for the disk protects what is stored against a power cut. A new index has nothing to lose.
+    let durability = if path.exists() { "PRAGMA synchronous = NORMAL" } else { "PRAGMA synchronous = OFF" };
+    let db = prepare(Connection::open(path)?)?;
+    db.script(durability)?;
+    db.script("PRAGMA cache_size = -32768")?;
+    Ok(db)
 }
 
 pub fn in_memory() -> Result<Db> {

@@ -104,7 +104,8 @@ pub struct Analysed {
 
 fn analyse(args: AnalysisArgs, index: &Index<'_>) -> Result<Noted<Analysed>> {
     let Noted { warning, answer: graph } = index.read_graph(|view| Graph::load(view.main_part()?))?;
-    let lists: [(Analysis, &str, fn(&Graph) -> Vec<Value>); 5] = [
+    type List = fn(&Graph) -> Vec<Value>;
+    let lists: [(Analysis, &str, List); 5] = [
         (Analysis::Orphans, "orphan", |graph| without_edges(graph, &graph.dependents)),
         (Analysis::DeadEnds, "dead_end", |graph| without_edges(graph, &graph.dependencies)),
         (Analysis::Hubs, "hub", hubs),

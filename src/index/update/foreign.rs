@@ -22,10 +22,8 @@ pub fn adopt(db: &Db, state: &mut State) -> Result<()> {
         db.each(sql, &[Value::Ints(units)], |row| {
             let (id, path, text) = (state.next_document, row.text(2), row.text(3));
             state.next_document += 1;
-            collector.add_text(
-                short_name(row.text(1)),
-                Hit { document: id, passage: 0, count: 1, fields: field::NAME | field::TOP_LEVEL },
-            );
+            collector
+                .add_text(short_name(row.text(1)), Hit { document: id, passage: 0, count: 1, fields: field::NAME });
             let mut extracted = extract::extract(path, text, id, &mut collector);
             extracted.layout.units.clear();
             extracted.uses = Default::default();

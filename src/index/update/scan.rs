@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::call::{Cancel, Result, pool};
+use crate::imports::paths;
 use crate::index::catalog::{Catalog, FORMAT, Origin};
 use crate::index::extract::{self, role};
 use crate::workspace::{Stamp, Workspace, WorkspacePath, text};
@@ -34,11 +35,18 @@ impl File {
 /// The files that belong in the index, by path.
 pub fn list(workspace: &Workspace, cancel: &Cancel) -> Result<Vec<File>> {
     let started = SystemTime::now();
-    let paths = workspace.walk(cancel)?;
+    let paths = workspace.walk_except(cancel, role::is_skipped_folder)?;
     // The file `a.ts#b` could not be told from the declaration `b` in `a.ts`.
     let is_listed = |path: &str| paths.binary_search_by(|listed| listed.relative().cmp(path)).is_ok();
     let is_ambiguous = |path: &str| path.match_indices('#').any(|(at, _)| is_listed(&path[..at]));
-    let wanted: Vec<bool> = paths.iter().map(|path| !is_ambiguous(path.relative())).collect();
+    // The gem's output repeats the code as JSON. It is for `import`.
+    let type_lists = paths.iter().map(WorkspacePath::relative).filter(|path| path.ends_with("/_index.json"));
+    let mut outputs: Vec<&str> = type_lists.map(|list| paths::folder(paths::folder(list))).collect();
+    outputs.dedup();
+    outputs.retain(|folder| is_listed(&paths::child(folder, "manifest.json")));
+    let is_output = |path: &str| path.ends_with(".json") && outputs.iter().any(|it| paths::inside(it, path).is_some());
+    let wanted: Vec<bool> =
+        paths.iter().map(|path| !is_ambiguous(path.relative()) && !is_output(path.relative())).collect();
     let stat = |(path, wanted): (WorkspacePath, bool)| {
         let metadata = (wanted && role::is_indexed(path.relative())).then(|| path.absolute().symlink_metadata())?;
         let stamp = Stamp::of(&metadata.ok()?);
