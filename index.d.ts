@@ -1650,96 +1650,65 @@ export interface EvaluateSettings {
 }
 
 /**
- * The weight of each ranking signal. A signal's value lies between 0 and 1.
+ * The weight of each ranking signal.
  */
 export interface RankingWeights {
   /**
-   * BM25 of the file's best chunk.
-   */
-  chunk?: number;
-  /**
-   * BM25 of the whole file.
+   * BM25 of the whole file. Default 1.
    */
   file?: number;
   /**
-   * The query's words in the names that the file declares.
+   * BM25 of the file's best chunk. Default 1.
+   */
+  chunk?: number;
+  /**
+   * How many more occurrences a word counts as in a chunk that declares a name with it. Default 2.5.
    */
   names?: number;
   /**
-   * The query's words at the start of its doc comments.
+   * How many occurrences a word of the file's path counts as in each chunk. Default 3.
    */
-  docs?: number;
+  path?: number;
   /**
-   * How much of the query the file's name spells.
+   * How much of the query the file's name spells. Default 0.8.
    */
   fileName?: number;
   /**
-   * How much of the file's name the query spells.
+   * How much of the file's name the query spells. Default 0.3.
    */
   wholeName?: number;
   /**
-   * The query's words in the names of its folders.
+   * The query's words in the names of its folders. Default 0.3.
    */
   folder?: number;
   /**
-   * The file defines a name that the query holds as code.
+   * The file defines a name that the query holds. Default 2.
    */
   definition?: number;
   /**
-   * The file defines a name that words of the query spell.
-   */
-  looseDefinition?: number;
-  /**
-   * What a definition loses by being private.
+   * The share that a definition loses by being private. Default 0.3.
    */
   export?: number;
   /**
-   * What a longer or shorter form of a word counts for, such as `config` for `configuration`.
+   * What a longer or shorter form of a word counts for, such as `config` for `configuration`. Default 0.35.
    */
   prefix?: number;
   /**
-   * What an identifier counts for that joins two neighbouring words of the query.
-   */
-  pair?: number;
-  /**
-   * The gain of a file that many others depend on.
+   * The share that the most depended-on file gains. Default 0.12.
    */
   graph?: number;
   /**
-   * What tests, examples and documents lose, unless the query asks for them.
+   * The share that tests and data lose, unless the query asks for them. Documents lose less. Default 0.75.
    */
   role?: number;
   /**
-   * What each further chunk of one file loses.
+   * The share that each further chunk of one file loses. Default 0.5.
    */
   spread?: number;
   /**
-   * The similarity of embeddings, where there are any.
+   * The similarity of embeddings, where there are any. Default 0.8.
    */
   embedding?: number;
-  x1?: number;
-  x2?: number;
-  x3?: number;
-  x4?: number;
-  x5?: number;
-  x6?: number;
-  x7?: number;
-  x8?: number;
-  kFile?: number;
-  bFile?: number;
-  kChunk?: number;
-  bChunk?: number;
-  embedded?: number;
-  capital?: number;
-  top?: number;
-  size?: number;
-  method?: number;
-  reexport?: number;
-  prose?: number;
-  nameIdf?: number;
-  nameTf?: number;
-  docTf?: number;
-  pathTf?: number;
 }
 
 export interface SearchArgs {

@@ -12,7 +12,18 @@ import { median, report } from './measure.mjs';
 import { QUESTIONS, copyPython, django, must, scratch } from './search/shared.mjs';
 
 const [REPOSITORIES, LOADERS, DIMENSIONS] = [50, 4, 128];
-const PARTS = ['core', 'utils', 'template', 'forms', 'views', 'contrib/auth', 'contrib/sessions', 'db/migrations', 'http', 'middleware'];
+const PARTS = [
+  'core',
+  'utils',
+  'template',
+  'forms',
+  'views',
+  'contrib/auth',
+  'contrib/sessions',
+  'db/migrations',
+  'http',
+  'middleware',
+];
 
 /** @param {string} text */
 function vectorOf(text) {
@@ -20,7 +31,8 @@ function vectorOf(text) {
   for (const word of new Set(text.toLowerCase().match(/[a-z]{3,}/g))) {
     let hash = 7;
     for (const letter of word) hash = Math.imul(hash ^ letter.charCodeAt(0), 0x01000193) >>> 0;
-    for (const shift of [0, 8, 16]) vector[(hash >>> shift) % DIMENSIONS] += ((hash >>> (shift + 7)) & 1 ? 1 : -1) * (1 + (hash % 97) / 97);
+    for (const shift of [0, 8, 16])
+      vector[(hash >>> shift) % DIMENSIONS] += ((hash >>> (shift + 7)) & 1 ? 1 : -1) * (1 + (hash % 97) / 97);
   }
   return vector;
 }
@@ -38,10 +50,17 @@ if (process.send) {
     const { port } = /** @type {import('node:net').AddressInfo} */ (endpoint.address());
     const settings = { databaseUrl: postgres.url, embeddingUrl: `http://127.0.0.1:${port}` };
     /** @type {(repository: string, part: string) => typeof settings & { cwd: string, repository: string }} */
-    const made = (repository, part) => ({ ...settings, repository, cwd: copyPython(join(django(), part), join(folder, repository)) });
+    const made = (repository, part) => ({
+      ...settings,
+      repository,
+      cwd: copyPython(join(django(), part), join(folder, repository)),
+    });
     const whole = made('whole', '.');
     await must(index({ action: 'embed' }, whole));
-    await underLoad(whole, Array.from({ length: REPOSITORIES }, (_, n) => made(`r${n}`, PARTS[n % PARTS.length])));
+    await underLoad(
+      whole,
+      Array.from({ length: REPOSITORIES }, (_, n) => made(`r${n}`, PARTS[n % PARTS.length])),
+    );
     recall(postgres.sql);
   } finally {
     await close();
@@ -97,7 +116,11 @@ function recall(sql) {
     const byIndex = 'SET enable_seqscan = off; SET hnsw.ef_search = 200;';
     assert(sql(`${byIndex} EXPLAIN ${nearest}`).includes('hnsw'));
     const found = new Set(sql(`${byIndex} ${nearest}`).split('\n'));
-    return sql(`SET enable_indexscan = off; ${nearest}`).split('\n').filter((id) => found.has(id)).length / 100;
+    return (
+      sql(`SET enable_indexscan = off; ${nearest}`)
+        .split('\n')
+        .filter((id) => found.has(id)).length / 100
+    );
   });
   report('Recall of the nearest 100, against exact search', shares.reduce((a, b) => a + b) / shares.length, '');
 }

@@ -10,10 +10,16 @@ const sets = [];
 for (const [cwd, file] of process.argv.slice(2).map((argument) => argument.split('='))) {
   const ours = await must(evaluate({ queries: file, from_git: !file, baselines: ['bm25'] }, { cwd }));
   const queries = ours.results.map(({ query, expected_units }) => ({ query, expected_units }));
-  const { files } = semble(cwd, queries.map(({ query }) => query), 30);
+  const { files } = semble(
+    cwd,
+    queries.map(({ query }) => query),
+    30,
+  );
   const peer = await must(evaluate({ queries: queries.map((query, n) => ({ ...query, retrieved: files[n] })) }));
   const scores = [ours.aggregates, peer.aggregates, ours.baselines.bm25].map((means) => means.mean_ndcg_at_10);
-  console.log(`${cwd}: ${queries.length} queries; ours, semble, BM25: ${scores.map((score) => score.toFixed(3)).join(', ')}`);
+  console.log(
+    `${cwd}: ${queries.length} queries; ours, semble, BM25: ${scores.map((score) => score.toFixed(3)).join(', ')}`,
+  );
   sets.push({ cwd, queries, scores, results: ours.results });
 }
 
@@ -21,7 +27,9 @@ for (const [cwd, file] of process.argv.slice(2).map((argument) => argument.split
 const mean = (values) => values.reduce((a, b) => a + b, 0) / values.length;
 
 if (sets.length > 0) {
-  console.log(`Mean of ours, semble, BM25: ${[0, 1, 2].map((side) => mean(sets.map(({ scores }) => scores[side])).toFixed(3)).join(', ')}`);
+  console.log(
+    `Mean of ours, semble, BM25: ${[0, 1, 2].map((side) => mean(sets.map(({ scores }) => scores[side])).toFixed(3)).join(', ')}`,
+  );
   for (const signal of SIGNALS) {
     const changes = [];
     for (const { cwd, queries, results } of sets) {

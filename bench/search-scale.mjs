@@ -11,22 +11,26 @@ import { QUESTIONS, copyPython, django, must, scratch } from './search/shared.mj
 const COPIES = 114;
 const cwd = process.argv[2] ?? scratch();
 if (!existsSync(join(cwd, 'p0'))) {
-  for (let copy = 0; copy < COPIES; copy++) 
+  for (let copy = 0; copy < COPIES; copy++)
     copyPython(django(), join(cwd, `p${copy}`), (text) => text.replaceAll('django', `p${copy}`));
 }
 const peak = () => process.resourceUsage().maxRSS / 1024;
 
 const isFirst = !existsSync(join(cwd, '.swarm'));
-const buildMs = await time(async () => assert((await must(index({ action: 'update' }, { cwd }))).total_files >= 100_000));
+const buildMs = await time(async () =>
+  assert((await must(index({ action: 'update' }, { cwd }))).total_files >= 100_000),
+);
 if (isFirst) report('First index', buildMs / 1000, 's');
 report('Size of the index', statSync(join(cwd, '.swarm/index.db')).size / 2 ** 30, 'GiB');
 
 let marker = '';
 const times = await race(
   {
-    stat: () => execFileSync('find', ['.', '-path', './.swarm', '-prune', '-o', '-type', 'f', '-size', '+1G', '-print'], { cwd }),
+    stat: () =>
+      execFileSync('find', ['.', '-path', './.swarm', '-prune', '-o', '-type', 'f', '-size', '+1G', '-print'], { cwd }),
     unchanged: () => must(search({ query: 'QuerySet' }, { cwd })),
-    edited: async () => assert.equal((await must(search({ query: marker }, { cwd }))).results[0].identifier, `p7/shortcuts.py#${marker}`),
+    edited: async () =>
+      assert.equal((await must(search({ query: marker }, { cwd }))).results[0].identifier, `p7/shortcuts.py#${marker}`),
   },
   {
     rounds: 5,

@@ -17,7 +17,11 @@ const [ours, theirs] = /** @type {number[][]} */ ([[], []]);
 let peerQueries = /** @type {number[]} */ ([]);
 for (let round = 0; round < 3; round++) {
   rmSync(join(cwd, '.swarm'), { recursive: true, force: true });
-  const peer = semble(cwd, asked.map(([query]) => query), 10);
+  const peer = semble(
+    cwd,
+    asked.map(([query]) => query),
+    10,
+  );
   check(peer.files);
   theirs.push(peer.indexMs);
   peerQueries = peer.queryMs;

@@ -20,11 +20,15 @@ let loaded;
 async function embed({ model, texts, mayDownload }) {
   if (loaded?.model !== model) {
     await unload();
-    loaded = { model, extract: await pipeline('feature-extraction', model, { dtype: 'q8', local_files_only: !mayDownload }) };
+    loaded = {
+      model,
+      extract: await pipeline('feature-extraction', model, { dtype: 'q8', local_files_only: !mayDownload }),
+    };
   }
   const vectors = [];
   // One at a time: a batch is padded to its longest text, which on a CPU costs more than it saves.
-  for (const text of texts) vectors.push((await loaded.extract(text, { pooling: 'mean', normalize: true })).tolist()[0]);
+  for (const text of texts)
+    vectors.push((await loaded.extract(text, { pooling: 'mean', normalize: true })).tolist()[0]);
   return vectors;
 }
 

@@ -51,7 +51,10 @@ export async function startPostgres(files = {}) {
     url,
     /** @type {(statement: string) => string} */
     sql: (statement) =>
-      execFileSync(join(postgresBin, 'psql'), [url, '-XAtqc', statement], { encoding: 'utf8', maxBuffer: 1 << 30 }).trim(),
+      execFileSync(join(postgresBin, 'psql'), [url, '-XAtqc', statement], {
+        encoding: 'utf8',
+        maxBuffer: 1 << 30,
+      }).trim(),
     stop() {
       run('pg_ctl', '-D', data, '-m', 'immediate', 'stop');
       rmSync(home, { recursive: true, force: true });

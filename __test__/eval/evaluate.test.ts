@@ -50,6 +50,11 @@ test('carried answers are scored as they stand, without an index', async () => {
   expect(readdirSync(cwd)).toEqual([]);
 });
 
+test('counts written as text, and spaces around names, change nothing', async () => {
+  const untidy = { ...queries[0], expected_units: [' User '], relevant_tokens: '30.0', intent: 'Lookup' };
+  expect(await run({ queries: [untidy] })).toEqual(await run({ queries: [queries[0]] }));
+});
+
 test('an empty set has means of 0', async () => {
   expect((await run({ queries: [] })).aggregates).toMatchObject({ total_queries: 0, mean_mrr: 0, mean_ndcg_at_10: 0 });
 });

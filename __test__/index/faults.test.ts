@@ -23,7 +23,10 @@ test('a stopped writer holds up no reader, and a killed one leaves the index bef
     await once(writer, 'exit');
   }
   expect(existsSync(lock)).toBe(true);
-  expect(await must('index', { action: 'status' })).toMatchObject({ total_units: before.total_units, extracted_at: before.extracted_at });
+  expect(await must('index', { action: 'status' })).toMatchObject({
+    total_units: before.total_units,
+    extracted_at: before.extracted_at,
+  });
   expect(await must('index')).toMatchObject({ added: 0, updated: 1 });
   expect([sqlite(cwd, 'SELECT * FROM pragma_integrity_check'), existsSync(lock)]).toEqual([[['ok']], false]);
 });
@@ -31,7 +34,9 @@ test('a stopped writer holds up no reader, and a killed one leaves the index bef
 test('an aborted update stores nothing', async () => {
   const { attempt, must } = project(manyFiles(3000));
   const controller = new AbortController();
-  await expect(attempt('index', {}, { signal: controller.signal, onProgress: () => controller.abort() })).rejects.toThrow();
+  await expect(
+    attempt('index', {}, { signal: controller.signal, onProgress: () => controller.abort() }),
+  ).rejects.toThrow();
   expect((await must('index')).added).toBe(3000);
 });
 
@@ -61,11 +66,17 @@ test('an index that cannot be written is kept in memory', async () => {
 test('nothing is written through a .swarm that leads elsewhere', async () => {
   const [{ cwd, attempt }, outside] = [project(shop), folder()];
   symlinkSync(outside, join(cwd, '.swarm'));
-  expect([(await attempt('search', { query: 'sign' })).code, readdirSync(outside)]).toEqual(['path-outside-workspace', []]);
+  expect([(await attempt('search', { query: 'sign' })).code, readdirSync(outside)]).toEqual([
+    'path-outside-workspace',
+    [],
+  ]);
 });
 
 test('an import that cannot be read names the file, and changes nothing', async () => {
-  const { attempt, must } = project({ 'tmp/codebase_index/manifest.json': '{}', 'tmp/codebase_index/models/A.json': '{"type": "model"}' });
+  const { attempt, must } = project({
+    'tmp/codebase_index/manifest.json': '{}',
+    'tmp/codebase_index/models/A.json': '{"type": "model"}',
+  });
   expect((await attempt('index', { action: 'import' })).error).toMatch(/A.json: missing field `identifier`/);
   expect((await attempt('index', { action: 'import', path: 'none' })).error).toMatch(/manifest.json: file not found/);
   expect((await must('index', { action: 'status' })).status).toBe('not_extracted');
@@ -73,8 +84,18 @@ test('an import that cannot be read names the file, and changes nothing', async 
 
 test.each([
   ['hangs', () => new Promise<Response>(() => {}), 'timeout', 'timed out'],
-  ['limits the rate', () => new Response('slow down', { status: 429, headers: { 'retry-after': '0' } }), 'rate-limited', '429'],
-  ['refuses the key', () => new Response('bad key sk-secret', { status: 401 }), 'embedding-failed', '401: bad key [key]'],
+  [
+    'limits the rate',
+    () => new Response('slow down', { status: 429, headers: { 'retry-after': '0' } }),
+    'rate-limited',
+    '429',
+  ],
+  [
+    'refuses the key',
+    () => new Response('bad key sk-secret', { status: 401 }),
+    'embedding-failed',
+    '401: bad key [key]',
+  ],
   ['answers nonsense', () => new Response('<html>'), 'embedding-failed', 'did not answer with embeddings'],
   ['answers too little', () => Response.json({ data: [] }), 'embedding-failed', '0 vectors for 32 texts'],
 ])('an endpoint that %s gives a clear error, and finished work is kept', async (_, fault, code, message) => {
@@ -99,9 +120,16 @@ test('without the endpoint, a search sends nothing and says so', async () => {
   const { must } = project(shop);
   await must('index', { action: 'embed' }, { embeddingUrl: server.embeddingUrl });
   const { trace } = await must('search', { query: 'sign' });
-  expect([trace.strategy, trace.warning, server.keys.length]).toEqual(['lexical', expect.stringContaining('embeddingUrl'), 1]);
+  expect([trace.strategy, trace.warning, server.keys.length]).toEqual([
+    'lexical',
+    expect.stringContaining('embeddingUrl'),
+    1,
+  ]);
 });
 
 test('without the local package, embed says what to install', async () => {
-  expect(await project(shop).attempt('index', { action: 'embed' })).toMatchObject({ code: 'embedding-failed', error: expect.stringContaining('npm install @huggingface/transformers') });
+  expect(await project(shop).attempt('index', { action: 'embed' })).toMatchObject({
+    code: 'embedding-failed',
+    error: expect.stringContaining('npm install @huggingface/transformers'),
+  });
 });

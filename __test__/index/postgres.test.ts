@@ -9,7 +9,8 @@ import { blog, endpoint, lazyPostgres, project, shop, testWithPostgres } from '.
 
 const certificates = folder();
 const postgres = lazyPostgres(() => {
-  const request = 'req -x509 -newkey rsa:2048 -nodes -keyout key -out crt -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE';
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -keyout key -out crt -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE';
   mustRun(certificates, ['openssl', ...request.split(' ')]);
   const read = (name: string) => readFileSync(join(certificates, name), 'utf8');
   return { 'server.key': read('key'), 'server.crt': read('crt'), 'postgresql.auto.conf': 'ssl = on' };
@@ -17,12 +18,20 @@ const postgres = lazyPostgres(() => {
 
 testWithPostgres('a search spans the repositories named', async () => {
   const databaseUrl = (await postgres()).url;
-  const [one, other] = [project(shop, { databaseUrl, repository: 'shop' }), project(blog, { databaseUrl, repository: 'blog' })];
+  const [one, other] = [
+    project(shop, { databaseUrl, repository: 'shop' }),
+    project(blog, { databaseUrl, repository: 'blog' }),
+  ];
   await other.must('index');
   expect(await one.files('WelcomeMailer')).toEqual([]);
-  expect((await one.found('WelcomeMailer', { repositories: ['*'] }))[0]).toMatchObject({ repository: 'blog', identifier: 'WelcomeMailer' });
+  expect((await one.found('WelcomeMailer', { repositories: ['*'] }))[0]).toMatchObject({
+    repository: 'blog',
+    identifier: 'WelcomeMailer',
+  });
   expect(await one.found('checkoutTotal', { repositories: ['blog'] })).toEqual([]);
-  expect((await one.attempt('search', { query: 'a', repositories: ['gone'] })).error).toMatch(/no repository "gone".*blog, shop/);
+  expect((await one.attempt('search', { query: 'a', repositories: ['gone'] })).error).toMatch(
+    /no repository "gone".*blog, shop/,
+  );
   expect((await project(shop).attempt('search', { query: 'a', repositories: ['*'] })).error).toContain('databaseUrl');
   expect((await one.attempt('index', {}, { repository: 'a"; DROP SCHEMA blog' })).code).toBe('invalid-argument');
 });
@@ -35,7 +44,10 @@ testWithPostgres('clones of one remote share an index', async () => {
     mustRun(cwd, ['git', 'remote', 'add', 'origin', remote]);
     updates.push(await must('index', {}, { cwd }));
   }
-  expect(updates).toMatchObject([{ added: 6, repository: expect.stringMatching(/^store_/) }, { added: 0, updated: 0, repository: updates[0].repository }]);
+  expect(updates).toMatchObject([
+    { added: 6, repository: expect.stringMatching(/^store_/) },
+    { added: 0, updated: 0, repository: updates[0].repository },
+  ]);
 });
 
 testWithPostgres('a connection that the server ended is replaced, and close ends them all', async () => {
@@ -76,19 +88,27 @@ testWithPostgres('no error shows the password', async () => {
 test('a server that never answers can be aborted', async () => {
   const controller = new AbortController();
   using silent = Bun.listen({ hostname: '127.0.0.1', port: 0, socket: { data: () => controller.abort() } });
-  const { attempt } = project(shop, { databaseUrl: `postgres://a:b@127.0.0.1:${silent.port}/c`, signal: controller.signal });
+  const { attempt } = project(shop, {
+    databaseUrl: `postgres://a:b@127.0.0.1:${silent.port}/c`,
+    signal: controller.signal,
+  });
   await expect(attempt('search', { query: 'sign' })).rejects.toThrow();
 });
 
 test('generate writes each migration once, in order, and refuses what HNSW cannot take', () => {
   const cwd = folder();
   for (const args of [['install'], ['pgvector'], ['install']]) expect(cli(cwd, ['generate', ...args]).status).toBe(0);
-  expect(readdirSync(join(cwd, 'db/migrate')).toSorted().map((name) => name.replace(/^\d{14}_/, ''))).toEqual(['create_codebase_index_tables.rb', 'add_pgvector_to_codebase_index.rb']);
+  expect(
+    readdirSync(join(cwd, 'db/migrate'))
+      .toSorted()
+      .map((name) => name.replace(/^\d{14}_/, '')),
+  ).toEqual(['create_codebase_index_tables.rb', 'add_pgvector_to_codebase_index.rb']);
   expect(cli(cwd, ['generate', 'pgvector', '--dimensions', '384']).stderr).toContain('exists with other content');
   expect(cli(folder(), ['generate', 'pgvector', '--dimensions', '4001']).status).toBe(2);
 });
 
-const hasActiveRecord = process.env.CI === 'true' || run(folder(), ['ruby', '-ractive_record', '-rpg', '-rsqlite3', '-e', '']).status === 0;
+const hasActiveRecord =
+  process.env.CI === 'true' || run(folder(), ['ruby', '-ractive_record', '-rpg', '-rsqlite3', '-e', '']).status === 0;
 const testWithRails = hasActiveRecord ? testWith('ruby', join(postgresBin, 'pg_ctl')) : test.skip;
 
 function migrate(cwd: string, url: string, version = '') {
@@ -105,12 +125,16 @@ testWithRails('tables that ActiveRecord made in SQLite become the index', async 
   expect(readdirSync(join(cwd, '.swarm'))).not.toContain('index.db.damaged');
 });
 
-for (const [dimensions, type] of [[1536, 'vector'], [3072, 'halfvec']] as const) {
+for (const [dimensions, type] of [
+  [1536, 'vector'],
+  [3072, 'halfvec'],
+] as const) {
   testWithRails(`the migrations for ${dimensions} dimensions run both ways, and hold the index`, async () => {
     const server = await postgres();
     server.sql(`CREATE DATABASE rails_${type}`);
     const databaseUrl = server.url.replace(/postgres$/, `rails_${type}`);
-    const sql = (statement: string) => mustRun(cwd, [join(postgresBin, 'psql'), databaseUrl, '-XAtc', statement]).trim();
+    const sql = (statement: string) =>
+      mustRun(cwd, [join(postgresBin, 'psql'), databaseUrl, '-XAtc', statement]).trim();
     using model = Object.assign(endpoint(), { dimensions });
     const { cwd, must, files } = project(shop, { databaseUrl, repository: 'public', embeddingUrl: model.embeddingUrl });
     cli(cwd, ['generate', 'install']);
@@ -119,7 +143,9 @@ for (const [dimensions, type] of [[1536, 'vector'], [3072, 'halfvec']] as const)
     migrate(cwd, databaseUrl, '0');
     expect(sql("SELECT count(*) FROM pg_tables WHERE tablename LIKE 'codebase%'")).toBe('0');
     migrate(cwd, databaseUrl);
-    expect(sql("SELECT indexdef FROM pg_indexes WHERE indexname LIKE '%hnsw'")).toContain(`hnsw (embedding_vector ${type}_cosine_ops)`);
+    expect(sql("SELECT indexdef FROM pg_indexes WHERE indexname LIKE '%hnsw'")).toContain(
+      `hnsw (embedding_vector ${type}_cosine_ops)`,
+    );
     await must('index', { action: 'embed' });
     expect((await files('money'))[0]).toBe('src/cart.ts');
   });

@@ -7,29 +7,78 @@ import { blog, manyFiles, project, shop } from './support.ts';
 
 const tokens = (text: string) => Math.ceil([...text].length / 3.5);
 const filler = (name: string, count: number) =>
-  Array.from({ length: count }, (_, n) => `export function ${name}${n}(input: number) {\n${'  input = input * 31 + 7;\n'.repeat(20)}  return input;\n}\n`).join('\n');
+  Array.from(
+    { length: count },
+    (_, n) =>
+      `export function ${name}${n}(input: number) {\n${'  input = input * 31 + 7;\n'.repeat(20)}  return input;\n}\n`,
+  ).join('\n');
 
 test.each([
-  ['a definition beats its uses', 'RetryPolicy', { 'z.ts': 'export class RetryPolicy {}', 'a.ts': 'new RetryPolicy(RetryPolicy, RetryPolicy);' }],
-  ['an exported definition beats a private one', 'clamp', { 'z.ts': 'export function clamp() {}', 'a.ts': 'function clamp() {}\nexport {};' }],
-  ['a qualified name picks its class', 'Queue.push', { 'z.py': 'class Queue:\n  def push(self): pass', 'a.py': 'class Stack:\n  def push(self): "Queue"' }],
-  ['identifiers are split and stemmed', 'parsing headers', { 'z.go': 'package a\nfunc parseHTTPHeader() {}', 'a.go': 'package a\nfunc parse() {}' }],
-  ["a file's name counts", 'rate limiting', { 'z/rate_limiter.rb': 'def call = 1', 'a.rb': '# the rate\ndef call = 1' }],
-  ['a short form of a word counts', 'configuration', { 'z.rs': 'fn read(config: u8) {}', 'a.rs': 'fn read(other: u8) {}' }],
-  ['source beats its tests', 'ledger balance', { 'z.py': 'ledger = balance', 'tests/a.py': 'ledger = balance + balance' }],
-  ['tests are found when asked for', 'tests for ledger balance', { 'a.py': 'ledger = balance', 'z/tests/a.py': 'ledger = balance' }],
-  ['a language without an outline has definitions', 'Vault', { 'z.kt': 'internal data class Vault(val a: Int)', 'a.kt': 'val a: Vault = Vault(Vault())' }],
+  [
+    'a definition beats its uses',
+    'RetryPolicy',
+    { 'z.ts': 'export class RetryPolicy {}', 'a.ts': 'new RetryPolicy(RetryPolicy, RetryPolicy);' },
+  ],
+  [
+    'an exported definition beats a private one',
+    'clamp',
+    { 'z.ts': 'export function clamp() {}', 'a.ts': 'function clamp() {}\nexport {};' },
+  ],
+  [
+    'a qualified name picks its class',
+    'Queue.push',
+    { 'z.py': 'class Queue:\n  def push(self): pass', 'a.py': 'class Stack:\n  def push(self): "Queue"' },
+  ],
+  [
+    'identifiers are split and stemmed',
+    'parsing headers',
+    { 'z.go': 'package a\nfunc parseHTTPHeader() {}', 'a.go': 'package a\nfunc parse() {}' },
+  ],
+  [
+    "a file's name counts",
+    'rate limiting',
+    { 'z/rate_limiter.rb': 'def call = 1', 'a.rb': '# the rate\ndef call = 1' },
+  ],
+  [
+    'a short form of a word counts',
+    'configuration',
+    { 'z.rs': 'fn read(config: u8) {}', 'a.rs': 'fn read(other: u8) {}' },
+  ],
+  [
+    'source beats its tests',
+    'ledger balance',
+    { 'z.py': 'ledger = balance', 'tests/a.py': 'ledger = balance + balance' },
+  ],
+  [
+    'tests are found when asked for',
+    'tests for ledger balance',
+    { 'a.py': 'ledger = balance', 'z/tests/a.py': 'ledger = balance' },
+  ],
+  [
+    'a language without an outline has definitions',
+    'Vault',
+    { 'z.kt': 'internal data class Vault(val a: Int)', 'a.kt': 'val a: Vault = Vault(Vault())' },
+  ],
   ['a path finds its file', 'z/notes.txt', { 'z/notes.txt': 'nothing', 'a.ts': '// notes notes txt' }],
-  ['CJK words are found inside a sentence', '认证', { 'z.py': '# 处理用户认证的逻辑\npass', 'a.py': '# 确认订单\npass' }],
+  [
+    'CJK words are found inside a sentence',
+    '认证',
+    { 'z.py': '# 处理用户认证的逻辑\npass', 'a.py': '# 确认订单\npass' },
+  ],
   ['other scripts ignore case', 'ПОЛЬЗОВАТЕЛЬ', { 'z.py': '# пользователь\npass', 'a.py': 'pass' }],
 ])('%s', async (_, query, files) => {
   expect((await project(files).files(query))[0]).toStartWith('z');
 });
 
 test('a result is the declaration that matches, among its neighbours', async () => {
-  const source = 'def first():\n    return 1\n\n# Rounds the tax.\ndef second():\n    return 2\n\nclass Third:\n    def invoice(self):\n        return 3\n';
+  const source =
+    'def first():\n    return 1\n\n# Rounds the tax.\ndef second():\n    return 2\n\nclass Third:\n    def invoice(self):\n        return 3\n';
   const { identifiers } = project({ 'a.py': source });
-  expect([await identifiers('rounding tax'), await identifiers('invoices'), await identifiers('Third')]).toEqual([['a.py#second'], ['a.py#Third.invoice'], ['a.py#Third']]);
+  expect([await identifiers('rounding tax'), await identifiers('invoices'), await identifiers('Third')]).toEqual([
+    ['a.py#second'],
+    ['a.py#Third.invoice'],
+    ['a.py#Third'],
+  ]);
 });
 
 test('results are spread over files', async () => {
@@ -40,8 +89,34 @@ test('results are spread over files', async () => {
 test('any text is a query', async () => {
   const { attempt } = project(shop);
   const random = seeded(5);
-  const pieces = ['"', "'", '-', '*', '.*', '^', '(', '[', '\\', ' ', '\n', '\0', 'AND', 'NEAR', 'session', '::', '会话', '😀', 'İ', 'ß', '\ud800', '#', '_'];
-  const made = Array.from({ length: 200 }, () => Array.from({ length: random() * 8 }, () => pieces[Math.floor(random() * pieces.length)]).join(''));
+  const pieces = [
+    '"',
+    "'",
+    '-',
+    '*',
+    '.*',
+    '^',
+    '(',
+    '[',
+    '\\',
+    ' ',
+    '\n',
+    '\0',
+    'AND',
+    'NEAR',
+    'session',
+    '::',
+    '会话',
+    '😀',
+    'İ',
+    'ß',
+    '\ud800',
+    '#',
+    '_',
+  ];
+  const made = Array.from({ length: 200 }, () =>
+    Array.from({ length: random() * 8 }, () => pieces[Math.floor(random() * pieces.length)]).join(''),
+  );
   for (const query of [...made, 'a'.repeat(1e6), '会'.repeat(1e5), 'session '.repeat(1e5)]) {
     expect([query.slice(0, 20), (await attempt('search', { query })).error]).toEqual([query.slice(0, 20), undefined]);
   }
@@ -55,14 +130,23 @@ test('only a pattern that was asked for can be invalid', async () => {
 });
 
 test('content fits the budget, and is what its ranges say', async () => {
-  const { cwd, must } = project({ 'a.ts': filler('mixer', 8), 'b.ts': `\n\n${filler('mixer', 3)}`, 'app/models/mixer.rb': `class Mixer < ApplicationRecord\n${'  has_many :inputs\n  validates :input, presence: true\n'.repeat(30)}end\n` });
+  const { cwd, must } = project({
+    'a.ts': filler('mixer', 8),
+    'b.ts': `\n\n${filler('mixer', 3)}`,
+    'app/models/mixer.rb': `class Mixer < ApplicationRecord\n${'  has_many :inputs\n  validates :input, presence: true\n'.repeat(30)}end\n`,
+  });
   for (const budget of [20, 150, 700, 8000]) {
     const { results, trace } = await must('search', { query: 'mixer input', budget });
     expect(trace.tokens_used).toBe(results.reduce((sum: number, hit: any) => sum + tokens(hit.content), 0));
     expect(trace.tokens_used).toBeWithin(1, budget + 1);
     for (const { file_path, ranges, content } of results) {
       const lines = readFileSync(join(cwd, file_path), 'utf8').split('\n');
-      expect(content.trim()).toBe(ranges.flatMap(([first, last]: number[]) => lines.slice(first - 1, last)).join('\n').trim());
+      expect(content.trim()).toBe(
+        ranges
+          .flatMap(([first, last]: number[]) => lines.slice(first - 1, last))
+          .join('\n')
+          .trim(),
+      );
     }
   }
 });
@@ -82,13 +166,24 @@ test.each([
   ['a BOM and CRLF', (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
   ['UTF-16', (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le')],
 ])('files saved with %s give the same answer', async (_, save) => {
-  const answer = async (files: any) => (await project(files).found('user posts session')).map(({ content: _content, ...hit }: any) => hit);
+  const answer = async (files: any) =>
+    (await project(files).found('user posts session')).map(({ content: _content, ...hit }: any) => hit);
   const clean = { ...blog, ...shop };
-  expect(await answer(Object.fromEntries(Object.entries(clean).map(([path, text]) => [path, save(text)])))).toEqual(await answer(clean));
+  expect(await answer(Object.fromEntries(Object.entries(clean).map(([path, text]) => [path, save(text)])))).toEqual(
+    await answer(clean),
+  );
 });
 
 test('secrets, packages, binaries and links are left out', async () => {
-  const hidden = ['.env', '.env.local', 'config/master.key', 'node_modules/a/a.js', '.venv/a.py', 'a.min.js', 'yarn.lock'];
+  const hidden = [
+    '.env',
+    '.env.local',
+    'config/master.key',
+    'node_modules/a/a.js',
+    '.venv/a.py',
+    'a.min.js',
+    'yarn.lock',
+  ];
   const { cwd, files, must } = project({
     ...Object.fromEntries(hidden.map((path) => [path, 'needle'])),
     'blob.dat': new Uint8Array(500),
@@ -105,10 +200,15 @@ test('broken, deeply nested and oddly named files are indexed', async () => {
   const { files } = project({
     'broken.ts': 'export function halfTyped( {\nexport class Later {}',
     'deep.py': `nested = ${'[\n'.repeat(50_000)}`,
-    'twice.ts': 'export function twin() {}\nexport function twin() {}\nexport class A { get b() { return 1 } set b(c) {} "x\\ny"() {} }',
+    'twice.ts':
+      'export function twin() {}\nexport function twin() {}\nexport class A { get b() { return 1 } set b(c) {} "x\\ny"() {} }',
     'twice.ts#twin': 'a file that is named like a declaration',
   });
-  expect([await files('halfTyped'), await files('nested'), await files('twin')]).toEqual([['broken.ts'], ['deep.py'], ['twice.ts']]);
+  expect([await files('halfTyped'), await files('nested'), await files('twin')]).toEqual([
+    ['broken.ts'],
+    ['deep.py'],
+    ['twice.ts'],
+  ]);
 });
 
 test('git does not see the index, and status names the commit', async () => {
@@ -116,13 +216,20 @@ test('git does not see the index, and status names the commit', async () => {
   expect((await search({ query: 'sign' }, { cwd })).success).toBe(true);
   expect(mustRun(cwd, ['git', 'status', '--porcelain'])).toBe('');
   const git_sha = mustRun(cwd, ['git', 'rev-parse', 'HEAD']).trim();
-  expect(await index({ action: 'status' }, { cwd })).toMatchObject({ status: 'ok', git_sha, git_branch: 'main', counts: { file: 6, class: 1, function: 3 } });
+  expect(await index({ action: 'status' }, { cwd })).toMatchObject({
+    status: 'ok',
+    git_sha,
+    git_branch: 'main',
+    counts: { file: 6, class: 1, function: 3 },
+  });
 });
 
 test('the CLI shows results with line numbers, and the state of the index', () => {
   const cwd = folder(shop);
   expect(cli(cwd, ['index', 'status']).stdout).toContain('no index yet');
-  expect(cli(cwd, ['search', 'checkout total', '--limit', '1']).stdout).toMatch(/^src\/cart.ts:1 +src\/cart.ts#checkoutTotal \(function\)[^]* 4 export function/);
+  expect(cli(cwd, ['search', 'checkout total', '--limit', '1']).stdout).toMatch(
+    /^src\/cart.ts:1 +src\/cart.ts#checkoutTotal \(function\)[^]* 4 export function/,
+  );
   expect(cli(cwd, ['index', 'rebuild']).stdout).toMatch(/updated 6[^]*Units +10/);
   expect(cli(cwd, ['index', 'explode']).status).toBe(2);
 });

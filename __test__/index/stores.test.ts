@@ -10,15 +10,28 @@ const EDGES = `SELECT s.identifier, t.identifier, relationship, via FROM codebas
   JOIN codebase_units s ON s.id = source_id JOIN codebase_units t ON t.id = target_id ORDER BY 1, 2`;
 
 const gemOutput = {
-  'manifest.json': JSON.stringify({ extracted_at: '2020-01-15T12:00:00+01:00', git_sha: 'abc1234', git_branch: 'main' }),
+  'manifest.json': JSON.stringify({
+    extracted_at: '2020-01-15T12:00:00+01:00',
+    git_sha: 'abc1234',
+    git_branch: 'main',
+  }),
   'models/_index.json': '[{"identifier": "Post"}]',
-  'models/Post_1a2b3c4d.json': JSON.stringify({ type: 'model', identifier: 'Post', file_path: 'app/models/post.rb', source_code: 'class Post; end # outdated', metadata: { table_name: 'posts' } }),
+  'models/Post_1a2b3c4d.json': JSON.stringify({
+    type: 'model',
+    identifier: 'Post',
+    file_path: 'app/models/post.rb',
+    source_code: 'class Post; end # outdated',
+    metadata: { table_name: 'posts' },
+  }),
   'routes/GET__archive.json': JSON.stringify({
     type: 'route',
     identifier: 'GET /archive',
     file_path: null,
     source_code: "get '/archive' => 'posts#yearly'",
-    dependencies: [{ type: 'model', target: 'Post', via: 'route_dispatch' }, { type: 'gem', target: 'Rails' }],
+    dependencies: [
+      { type: 'model', target: 'Post', via: 'route_dispatch' },
+      { type: 'gem', target: 'Rails' },
+    ],
   }),
 };
 
@@ -37,7 +50,10 @@ inBothStores((test, open) => {
     sql('INSERT INTO codebase_index_schema_migrations (version) VALUES (99)');
     write(cwd, { 'src/new.ts': 'export const fresh = 1;' });
     for (const action of ['update', 'rebuild', 'migrate', 'status'])
-      expect(await attempt('index', { action })).toMatchObject({ code: 'newer-format', error: expect.stringContaining('99') });
+      expect(await attempt('index', { action })).toMatchObject({
+        code: 'newer-format',
+        error: expect.stringContaining('99'),
+      });
     expect(await attempt('search', { query: 'fresh' })).toMatchObject({ code: 'newer-format', results: [] });
     expect(sql("SELECT count(*) FROM codebase_units WHERE file_path = 'src/new.ts'")).toEqual(['0']);
   });
@@ -45,11 +61,20 @@ inBothStores((test, open) => {
   test('a search builds the index, and gives the unit with its lines', async () => {
     const { must } = await open(shop);
     const { results, trace } = await must('search', { query: 'SessionStore' });
-    expect(results[0]).toMatchObject({ identifier: 'src/session.ts#SessionStore', type: 'class', file_path: 'src/session.ts', ranges: [[1, 8]] });
+    expect(results[0]).toMatchObject({
+      identifier: 'src/session.ts#SessionStore',
+      type: 'class',
+      file_path: 'src/session.ts',
+      ranges: [[1, 8]],
+    });
     expect(results[0].content).toBe(shop['src/session.ts'].trimEnd());
     expect(trace).toMatchObject({ classification: 'symbol', strategy: 'lexical', ranked_count: results.length });
     const unit = await must('lookup', { identifier: 'src/session.ts#SessionStore.refresh' });
-    expect(unit).toMatchObject({ type: 'function', namespace: 'SessionStore', metadata: { kind: 'method', line: 5, end_line: 7 } });
+    expect(unit).toMatchObject({
+      type: 'function',
+      namespace: 'SessionStore',
+      metadata: { kind: 'method', line: 5, end_line: 7 },
+    });
     expect(unit.source_hash).toBe(createHash('sha256').update(unit.source_code).digest('hex'));
   });
 
@@ -68,7 +93,10 @@ inBothStores((test, open) => {
 
   test('a unit keeps its row through an edit', async () => {
     const { cwd, must, sql } = await open(shop);
-    const row = async () => (await must('index'), sql("SELECT id FROM codebase_units WHERE identifier = 'src/crypto/sign.ts#sign'"));
+    const row = async () => (
+      await must('index'),
+      sql("SELECT id FROM codebase_units WHERE identifier = 'src/crypto/sign.ts#sign'")
+    );
     const before = await row();
     write(cwd, { 'src/crypto/sign.ts': `export function first() {}\n${shop['src/crypto/sign.ts']}` });
     expect(await row()).toEqual(before);
@@ -94,10 +122,16 @@ inBothStores((test, open) => {
     const lower = () => pick(names).toLowerCase();
     const writers = {
       rb: () => `class ${pick(names)} < ${pick(names)}\n  has_one :${lower()}\n  def go = ${pick(names)}.new\nend\n`,
-      ts: (used = pick(names)) => `import { ${used} } from '../${pick(['a', 'b'])}/${lower()}';\nexport class ${pick(names)} { go() { return ${used}; } }\n`,
-      py: (used = pick(names)) => `from ${pick(['a', 'b'])}.${lower()} import ${used}\nclass ${pick(names)}(${used}): pass\n`,
+      ts: (used = pick(names)) =>
+        `import { ${used} } from '../${pick(['a', 'b'])}/${lower()}';\nexport class ${pick(names)} { go() { return ${used}; } }\n`,
+      py: (used = pick(names)) =>
+        `from ${pick(['a', 'b'])}.${lower()} import ${used}\nclass ${pick(names)}(${used}): pass\n`,
     };
-    const state = async () => [sql('SELECT identifier, unit_type, source_hash FROM codebase_units ORDER BY 1'), sql(EDGES), await found('apple berry go')];
+    const state = async () => [
+      sql('SELECT identifier, unit_type, source_hash FROM codebase_units ORDER BY 1'),
+      sql(EDGES),
+      await found('apple berry go'),
+    ];
     for (let step = 1; step <= 120; step++) {
       const extension = pick(['rb', 'ts', 'py'] as const);
       const path = `${pick(['a', 'b'])}/${lower()}.${extension}`;
@@ -116,7 +150,10 @@ inBothStores((test, open) => {
   test('source, paths and queries stay text in SQL', async () => {
     const text = `'); DROP TABLE codebase_units; -- ?1 $1 main. {"a",b} \\`;
     const path = `o'brien "{x,y}" $1.js`;
-    const { found, must, attempt } = await open({ [path]: `// ${text}\nexport const zero = '\0';\nexport function quoted() {}\n`, 'b.js': '' });
+    const { found, must, attempt } = await open({
+      [path]: `// ${text}\nexport const zero = '\0';\nexport function quoted() {}\n`,
+      'b.js': '',
+    });
     expect((await found(text))[0]).toMatchObject({ file_path: path, content: expect.stringContaining(text) });
     expect(await found('quoted', { types: [text] })).toEqual([]);
     expect((await must('lookup', { identifier: `${path}#quoted` })).source_code).toContain('quoted()');
@@ -135,22 +172,35 @@ inBothStores((test, open) => {
     expect(await identifiers('admin::.*controller')).toEqual(['Admin::UsersController']);
     expect(await identifiers('^checkout')).toEqual(['src/cart.ts#checkoutTotal']);
     expect(await identifiers('"name":"replies"', { fields: ['metadata'] })).toEqual(['User']);
-    expect(await found('reduce(', { fields: ['source_code'] })).toMatchObject([{ identifier: 'src/cart.ts#checkoutTotal', ranges: [[4, 6]] }]);
+    expect(await found('reduce(', { fields: ['source_code'] })).toMatchObject([
+      { identifier: 'src/cart.ts#checkoutTotal', ranges: [[4, 6]] },
+    ]);
   });
 
   test("the gem's output is searched, linked and dated", async () => {
     const { must, identifiers, edges } = await open({});
     const imported = await must('index', { action: 'import', path: folder(gemOutput) });
-    expect(imported).toMatchObject({ imported: 2, status: 'stale', git_sha: 'abc1234', counts: { model: 1, route: 1 } });
+    expect(imported).toMatchObject({
+      imported: 2,
+      status: 'stale',
+      git_sha: 'abc1234',
+      counts: { model: 1, route: 1 },
+    });
     expect(await identifiers('yearly archive')).toEqual(['GET /archive']);
     await must('index', { action: 'rebuild' });
-    expect([await identifiers('Post', { types: ['model'] }), await edges('Post', 'dependents')]).toEqual([['Post'], ['references GET /archive']]);
+    expect([await identifiers('Post', { types: ['model'] }), await edges('Post', 'dependents')]).toEqual([
+      ['Post'],
+      ['references GET /archive'],
+    ]);
   });
 
   test('an imported unit adds to the code that is there, and never hides it', async () => {
     const { must, edges } = await open(blog);
     for (const _ of [1, 2]) await must('index', { action: 'import', path: folder(gemOutput) });
-    expect(await must('lookup', { identifier: 'Post' })).toMatchObject({ source_code: blog['app/models/post.rb'].trim(), metadata: { table_name: 'posts', line: 1 } });
+    expect(await must('lookup', { identifier: 'Post' })).toMatchObject({
+      source_code: blog['app/models/post.rb'].trim(),
+      metadata: { table_name: 'posts', line: 1 },
+    });
     expect(await edges('Post', 'dependents')).toEqual(['references GET /archive', 'association User']);
   });
 
@@ -158,7 +208,11 @@ inBothStores((test, open) => {
     using server = endpoint();
     const { cwd, must, files, sql } = await open(shop, { embeddingUrl: server.embeddingUrl });
     expect([await files('money'), server.texts]).toEqual([[], []]);
-    expect(await must('index', { action: 'embed' })).toMatchObject({ embedded: 6, reused: 0, model: { dimensions: 8 } });
+    expect(await must('index', { action: 'embed' })).toMatchObject({
+      embedded: 6,
+      reused: 0,
+      model: { dimensions: 8 },
+    });
     expect(await must('search', { query: 'money' })).toMatchObject({ trace: { strategy: 'hybrid' } });
     expect((await files('money'))[0]).toBe('src/cart.ts');
     expect(JSON.parse(sql('SELECT embedding FROM codebase_embeddings')[0])).toHaveLength(8);
@@ -176,10 +230,19 @@ inBothStores((test, open) => {
     await must('index', { action: 'embed' });
     write(cwd, { 'src/new.ts': 'export const fresh = 1;' });
     server.dimensions = 3072;
-    expect(await attempt('index', { action: 'embed' })).toMatchObject({ code: 'embedding-failed', error: expect.stringMatching(/3072 dimensions.*have 8/) });
+    expect(await attempt('index', { action: 'embed' })).toMatchObject({
+      code: 'embedding-failed',
+      error: expect.stringMatching(/3072 dimensions.*have 8/),
+    });
     expect(sql('SELECT count(*), max(dimensions) FROM codebase_embeddings')).toEqual(['6|8']);
-    expect((await must('search', { query: 'fresh' })).trace).toMatchObject({ strategy: 'lexical', warning: expect.stringContaining('3072') });
-    expect(await must('index', { action: 'embed', full: true })).toMatchObject({ embedded: 7, model: { dimensions: 3072 } });
+    expect((await must('search', { query: 'fresh' })).trace).toMatchObject({
+      strategy: 'lexical',
+      warning: expect.stringContaining('3072'),
+    });
+    expect(await must('index', { action: 'embed', full: true })).toMatchObject({
+      embedded: 7,
+      model: { dimensions: 3072 },
+    });
     expect((await files('money'))[0]).toBe('src/cart.ts');
   });
 

@@ -26,7 +26,8 @@ export function checkoutTotal(prices: number[]) {
 }
 `,
   'src/unused.ts': 'export const leftover = 1;\n',
-  'test/session.test.ts': "import { SessionStore } from '../src/session';\ntest('session store session', () => new SessionStore());\n",
+  'test/session.test.ts':
+    "import { SessionStore } from '../src/session';\ntest('session store session', () => new SessionStore());\n",
   'README.md': '# Shop\n\nA tiny storefront.\n',
 };
 
@@ -41,7 +42,8 @@ export const blog = {
   def full_name = "#{first} #{last}"
 end
 `,
-  'app/models/post.rb': 'class Post < ApplicationRecord\n  belongs_to :user\n  belongs_to :subject, polymorphic: true\nend\n',
+  'app/models/post.rb':
+    'class Post < ApplicationRecord\n  belongs_to :user\n  belongs_to :subject, polymorphic: true\nend\n',
   'app/models/comment.rb': '# Not a Post.\nclass Comment < ApplicationRecord\nend\n',
   'app/models/subject.rb': 'class Subject < ApplicationRecord\nend\n',
   'app/models/application_record.rb': 'class ApplicationRecord < ActiveRecord::Base\nend\n',
@@ -58,7 +60,8 @@ end
 export function project(files: Files, settings: object = {}) {
   const cwd = folder(files);
   const options = { cwd, ...settings };
-  const attempt = (tool: string, args: object = {}, more: object = {}): Promise<any> => call(tool, args, { ...options, ...more });
+  const attempt = (tool: string, args: object = {}, more: object = {}): Promise<any> =>
+    call(tool, args, { ...options, ...more });
   async function must(tool: string, args: object = {}, more: object = {}) {
     const result = await attempt(tool, args, more);
     if (!result.success) throw new Error(`${tool}: ${result.error}`);
@@ -72,7 +75,8 @@ export function project(files: Files, settings: object = {}) {
     must,
     found,
     files: async (query: string, args: object = {}) => (await found(query, args)).map((hit: any) => hit.file_path),
-    identifiers: async (query: string, args: object = {}) => (await found(query, args)).map((hit: any) => hit.identifier),
+    identifiers: async (query: string, args: object = {}) =>
+      (await found(query, args)).map((hit: any) => hit.identifier),
     /** `relationship identifier` for each edge of a unit. */
     edges: async (identifier: string, side = 'dependencies') =>
       (await must('lookup', { identifier }))[side].map((edge: any) => `${edge.relationship} ${edge.identifier}`),
@@ -95,7 +99,10 @@ export function lazyPostgres(files: () => Record<string, string> = () => ({})) {
   return () => (server ??= startPostgres(files()));
 }
 
-type Open = (files: Files, settings?: object) => Promise<ReturnType<typeof project> & { sql: (statement: string) => string[] }>;
+type Open = (
+  files: Files,
+  settings?: object,
+) => Promise<ReturnType<typeof project> & { sql: (statement: string) => string[] }>;
 
 /** Declares the same tests for SQLite and for PostgreSQL. */
 export function inBothStores(declare: (test: any, open: Open) => void) {
@@ -109,7 +116,8 @@ export function inBothStores(declare: (test: any, open: Open) => void) {
     let count = 0;
     declare(testWithPostgres, async (files, settings) => {
       const [server, repository] = [await postgres(), `repository_${count++}`];
-      const sql = (statement: string) => server.sql(`SET search_path = ${repository}, public; ${statement}`).split('\n').filter(Boolean);
+      const sql = (statement: string) =>
+        server.sql(`SET search_path = ${repository}, public; ${statement}`).split('\n').filter(Boolean);
       return { ...project(files, { databaseUrl: server.url, repository, ...settings }), sql };
     });
   });
@@ -134,13 +142,24 @@ export function endpoint() {
       const fault = state.fault(state.keys.push(request.headers.get('authorization')));
       if (fault) return fault;
       state.texts.push(...input);
-      const vector = (text: string) => Array.from({ length: state.dimensions }, (_, n) => (TOPICS[n]?.test(text) ? 1 : n === 3 ? 0.1 : 0));
-      return Response.json({ data: input.map((text: string, index: number) => ({ index, embedding: vector(text) })).toReversed() });
+      const vector = (text: string) =>
+        Array.from({ length: state.dimensions }, (_, n) => (TOPICS[n]?.test(text) ? 1 : n === 3 ? 0.1 : 0));
+      return Response.json({
+        data: input.map((text: string, index: number) => ({ index, embedding: vector(text) })).toReversed(),
+      });
     },
   });
-  return Object.assign(state, { embeddingUrl: `http://127.0.0.1:${server.port}/v1`, [Symbol.dispose]: () => void server.stop(true) });
+  return Object.assign(state, {
+    embeddingUrl: `http://127.0.0.1:${server.port}/v1`,
+    [Symbol.dispose]: () => void server.stop(true),
+  });
 }
 
 /** `count` files, each one chunk with a word of its own. */
 export const manyFiles = (count: number) =>
-  Object.fromEntries(Array.from({ length: count }, (_, n) => [`lib/m${n}.ts`, `export function task${n}() {\n  return 'word${n}x';\n}\n`]));
+  Object.fromEntries(
+    Array.from({ length: count }, (_, n) => [
+      `lib/m${n}.ts`,
+      `export function task${n}() {\n  return 'word${n}x';\n}\n`,
+    ]),
+  );

@@ -21,7 +21,17 @@ export const QUESTIONS = Object.entries({
 export const django = () =>
   join(
     cached('django-5.1.4-for-search', (target) =>
-      execFileSync('python3', ['-m', 'pip', 'install', '-q', '--no-deps', '--no-compile', '-t', target, 'Django==5.1.4']),
+      execFileSync('python3', [
+        '-m',
+        'pip',
+        'install',
+        '-q',
+        '--no-deps',
+        '--no-compile',
+        '-t',
+        target,
+        'Django==5.1.4',
+      ]),
     ),
     'django',
   );

@@ -132,6 +132,18 @@ fn parse_entry(mut entry: Value) -> Result<Query, (String, String)> {
             *word = word.trim().to_lowercase();
         }
     }
+    // Exports write a count as `"30"` or `30.0`, and leave spaces around names.
+    for (name, value) in fields.iter_mut() {
+        let count = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+        if let Some(count) = count.filter(|count| name.ends_with("_tokens") && *count >= 0.0) {
+            *value = (count.round() as u64).into();
+        }
+        for item in value.as_array_mut().into_iter().flatten() {
+            if let Value::String(text) = item {
+                *text = text.trim().to_owned();
+            }
+        }
+    }
     let query: Query = serde_path_to_error::deserialize(entry).map_err(|error| {
         let field = error.path().iter().next().map(|_| format!(".{}", error.path()));
         (field.unwrap_or_default(), error.inner().to_string())
