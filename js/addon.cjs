@@ -10,7 +10,10 @@ const { join } = require('node:path');
  * @property {() => void} abort
  * @property {(question: number, json?: string, failure?: string) => void} answer
  * @property {() => [field: string, items: string] | null} nextPiece
+ * @property {() => Packed | null} nextPacked
  */
+
+/** @typedef {{ narrow: string, wide: string, cells: Uint32Array }} Packed */
 
 /** @typedef {(event: 'progress' | 'ask' | 'done' | 'done-in-pieces', json: string) => void} Listener */
 
@@ -19,7 +22,7 @@ const { join } = require('node:path');
  * @property {(tool: string, args: string, options: string, listener: Listener) => NativeCall} start
  * @property {(tool: string, args: string, options: string, maxBytes: number, tellHost: boolean, listener: Listener) => NativeCall} startForModel
  * @property {(argv: string[], options: string, listener: Listener) => NativeCall} startCli
- * @property {(tool: string, args: string, options: string) => string} callSync
+ * @property {(tool: string, args: string, options: string) => { json: string, packed: Packed[] }} callSync
  * @property {(tool: string, message: string) => string} refuse
  * @property {(tool: string) => string} describeTool
  * @property {() => string} describeTypes

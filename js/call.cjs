@@ -2,6 +2,7 @@
 'use strict';
 
 const { addon } = require('./addon.cjs');
+const { UNPACKERS } = require('./unpack.cjs');
 
 /** @import { Listener, NativeCall } from './addon.cjs' */
 /** @import { CallOptions } from '../index.js' */
@@ -31,9 +32,10 @@ function toJson(value) {
 /**
  * @param {Options} options
  * @param {boolean} needsEnvironment
+ * @param {boolean} [wantsPacked]
  * @returns {string}
  */
-function encodeOptions(options, needsEnvironment) {
+function encodeOptions(options, needsEnvironment, wantsPacked = false) {
   if (typeof options !== 'object') throw new TypeError(`the options must be an object, not ${typeof options}`);
   const { cwd, env, signal, onProgress, ...settings } = options;
   if (cwd != null && typeof cwd !== 'string') throw new TypeError('option cwd must be a string');
@@ -49,6 +51,7 @@ function encodeOptions(options, needsEnvironment) {
     cwd: cwd || process.cwd(),
     env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
     wantsProgress: Boolean(onProgress),
+    wantsPacked,
     settings,
   });
 }
@@ -83,13 +86,30 @@ async function collect(native, result) {
 }
 
 /**
+ * Fills in the packed lists of a result, and lets the event loop turn every few milliseconds.
+ * @param {NativeCall} native
+ * @param {unknown} result
+ * @param {NonNullable<typeof UNPACKERS[string]>} unpack
+ */
+async function fill(native, result, unpack) {
+  let turnStart = performance.now();
+  for (let packed = native.nextPacked(); packed; packed = native.nextPacked()) {
+    unpack(result, packed);
+    if (performance.now() - turnStart < 3) continue;
+    await new Promise(setImmediate);
+    turnStart = performance.now();
+  }
+}
+
+/**
  * Follows a native call to its end. After an abort it rejects only once the work has stopped, so
  * that no child process outlives the promise.
  * @param {(listener: Listener) => NativeCall} start
  * @param {Options} options
+ * @param {typeof UNPACKERS[string]} [unpack]
  * @returns {Promise<any>}
  */
-async function follow(start, options) {
+async function follow(start, options, unpack) {
   const { signal, onProgress } = options;
   signal?.throwIfAborted();
   if (!watchesExit) {
@@ -111,6 +131,7 @@ async function follow(start, options) {
   signal?.addEventListener('abort', abort);
   running.set(native, done);
   const result = await done;
+  if (unpack && result.success) await fill(native, result, unpack);
   const closed = !running.delete(native);
   signal?.removeEventListener('abort', abort);
   signal?.throwIfAborted();
@@ -135,8 +156,9 @@ function onExit() {
 function call(tool, args, options, start = addon.start) {
   try {
     const argsJson = toJson(args);
-    const optionsJson = encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool));
-    return follow((listener) => start(tool, argsJson, optionsJson, listener), options ?? {});
+    const unpack = start === addon.start ? UNPACKERS[tool] : undefined;
+    const optionsJson = encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool), Boolean(unpack));
+    return follow((listener) => start(tool, argsJson, optionsJson, listener), options ?? {}, unpack);
   } catch (error) {
     return Promise.resolve(JSON.parse(addon.refuse(tool, messageOf(error))));
   }
@@ -151,7 +173,12 @@ function call(tool, args, options, start = addon.start) {
  */
 function callSync(tool, args, options) {
   try {
-    return JSON.parse(addon.callSync(tool, toJson(args), encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool))));
+    const unpack = UNPACKERS[tool];
+    const optionsJson = encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool), Boolean(unpack));
+    const { json, packed } = addon.callSync(tool, toJson(args), optionsJson);
+    const result = JSON.parse(json);
+    for (const piece of packed) unpack?.(result, piece);
+    return result;
   } catch (error) {
     return JSON.parse(addon.refuse(tool, messageOf(error)));
   }

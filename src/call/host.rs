@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Code, Error, Result};
+use super::{Code, Error, Packed, Result, pool};
 
 /// Where and for whom a call runs. Never read the process's own folder or environment instead:
 /// under Bun, and in a worker, they are not the caller's.
@@ -31,6 +31,14 @@ pub trait Link: Send + Sync {
 
     /// Calls a JavaScript function of the host's with a list of arguments, and waits for its answer.
     fn ask(&self, function: &str, arguments: Value, cancel: &Cancel) -> Result<Value>;
+
+    /// Whether the caller would rather get the result's long lists through [`Link::send_packed`].
+    fn takes_packed(&self) -> bool {
+        false
+    }
+
+    /// Hands over the rows of lists that the result leaves empty.
+    fn send_packed(&self, _pieces: Vec<Packed>) {}
 }
 
 impl Host {
@@ -39,7 +47,7 @@ impl Host {
         self.link.progress(&Progress { phase, done, total, message: None });
     }
 
-    /// Maps `items` in parallel and in order, with progress, until the call is aborted. It must run on the pool.
+    /// Maps `items` in parallel and in order, with progress, until the call is aborted.
     pub fn map<I: Send, T: Send>(&self, phase: &str, items: Vec<I>, work: impl Fn(I) -> T + Sync) -> Result<Vec<T>> {
         let (total, done) = (items.len(), AtomicUsize::new(0));
         let step = |item| {
@@ -49,7 +57,7 @@ impl Host {
             Some(result)
         };
         // Short runs keep one thread from being left with all the large items.
-        let results: Vec<Option<T>> = items.into_par_iter().with_max_len(4).map(step).collect();
+        let results: Vec<Option<T>> = pool::install(|| Ok(items.into_par_iter().with_max_len(4).map(step).collect()))?;
         self.cancel.check()?;
         Ok(results.into_iter().flatten().collect())
     }

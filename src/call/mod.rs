@@ -4,9 +4,11 @@
 mod error;
 mod host;
 pub mod lenient;
+mod packed;
 pub mod pool;
 mod tool;
 
 pub use error::{Code, Error, Result, catch_panic};
 pub use host::{Cancel, Env, Host, HostFunction, Link, Progress, Throttle};
+pub use packed::Packed;
 pub use tool::{Effect, Nothing, Runs, Tool};

@@ -34,7 +34,7 @@ pub fn install<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
 /// Starts `work` and returns at once.
 pub fn spawn(runs: Runs, work: impl FnOnce() + Send + 'static) -> Result<()> {
     match runs {
-        Runs::OnPool => pool()?.spawn(work),
+        Runs::OnPool | Runs::Anywhere => pool()?.spawn(work),
         Runs::OnOwnThread => {
             let thread = std::thread::Builder::new().name("swarm-call".into()).stack_size(STACK_BYTES);
             thread.spawn(work).map_err(cannot_start)?;

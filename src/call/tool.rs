@@ -56,6 +56,9 @@ pub enum Effect {
 pub enum Runs {
     /// The call only computes and reads files.
     OnPool,
+    /// Like `OnPool`, but it needs no large stack and does its own `pool::install`, so a caller
+    /// that waits for it anyway can save the two hand-overs between threads.
+    Anywhere,
     /// The call waits for a child, a lock or the network. It hands its CPU work to `pool::install`.
     OnOwnThread,
 }

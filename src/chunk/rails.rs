@@ -152,11 +152,11 @@ impl Sorter<'_> {
                 format!("action_{}", it.name).into()
             }
             (Role::Controller, _) => "summary".into(),
-            (Role::Model, Some(_)) => "methods".into(),
-            (Role::Model, None) => {
+            (Role::Model, _) => {
                 let wraps = matches!(word, "with_options" | "if" | "unless");
                 let inner = segment.inner.iter().filter(|_| wraps).map(|it| self.first_word(it));
-                std::iter::once(word).chain(inner).find_map(model_section).unwrap_or("summary").into()
+                let by_word = std::iter::once(word).chain(inner).find_map(model_section);
+                by_word.unwrap_or(if method.is_some() { "methods" } else { "summary" }).into()
             }
         })
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Chunk, Limits, Source, chunk};
-use crate::call::{Code, Effect, Error, Host, Nothing, Result, Runs, Tool, catch_panic};
+use crate::call::{Code, Effect, Error, Host, Nothing, Packed, Result, Runs, Tool, catch_panic};
 use crate::syntax::Language;
 use crate::workspace::{Workspace, WorkspacePath, text};
 
@@ -85,21 +85,30 @@ impl Tool for ChunkTool {
         if limits.max_tokens == 0 {
             return Err(Error::invalid_argument("Invalid arguments: max_tokens must be at least 1"));
         }
-        let chunks = match (args.unit, args.file.filter(|file| !file.is_empty()), args.files) {
-            _ if args.workspace == Some(true) => return workspace(limits, host),
-            (Some(unit), ..) => of_unit(unit, limits)?,
+        let files = match (args.unit, args.file.filter(|file| !file.is_empty()), args.files) {
+            _ if args.workspace == Some(true) => workspace(limits, host)?,
+            (Some(unit), ..) => vec![Ok(Cut::Chunks(of_unit(unit, limits)?))],
             (_, Some(_), Some(files)) if !files.is_empty() => {
                 return Err(Error::invalid_argument("give either file or files, not both"));
             }
-            (_, Some(file), _) => one_file(&file, args.source, limits, host)?,
-            (_, _, Some(files)) => return many_files(files, limits, host),
+            (_, Some(file), _) => vec![Ok(one_file(&file, args.source, limits, host)?)],
+            (_, _, Some(files)) => many_files(files, limits, host)?,
             _ => {
                 return Err(Error::invalid_argument(
                     "nothing to cut: give file, files, unit or workspace: true; source needs file too",
                 ));
             }
         };
-        Ok(Output { chunks, errors: Vec::new() })
+        let (mut output, mut packed) = (Output::default(), Vec::new());
+        for file in files {
+            match file {
+                Ok(Cut::Chunks(chunks)) => output.chunks.extend(chunks),
+                Ok(Cut::Packed(pieces)) => packed.extend(pieces),
+                Err(error) => output.errors.push(error),
+            }
+        }
+        host.link.send_packed(packed);
+        Ok(output)
     }
 
     fn empty(_: &Value) -> Output {
@@ -119,53 +128,58 @@ fn of_unit(unit: Unit, limits: Limits) -> Result<Vec<Chunk>> {
     Ok(chunk(source, limits).chunks)
 }
 
-fn one_file(file: &str, source: Option<String>, limits: Limits, host: &Host) -> Result<Vec<Chunk>> {
+/// The chunks of one file, in the form that the caller takes.
+enum Cut {
+    Chunks(Vec<Chunk>),
+    Packed(Vec<Packed>),
+}
+
+fn cut(path: &str, text: &str, limits: Limits, host: &Host) -> Result<Cut> {
+    let chunks = catch_panic(|| Ok(chunk(Source::file(path, text), limits).chunks))?;
+    Ok(match host.link.takes_packed() {
+        true => Cut::Packed(Packed::rows(chunks.iter(), text.len() * 2, Chunk::pack)),
+        false => Cut::Chunks(chunks),
+    })
+}
+
+fn on_disk(path: &WorkspacePath, limits: Limits, host: &Host) -> Result<Cut> {
+    cut(path.relative(), &text::with_line_feeds(text::read(path.absolute(), path)?), limits, host)
+}
+
+fn one_file(file: &str, source: Option<String>, limits: Limits, host: &Host) -> Result<Cut> {
     let chunks = match source {
-        Some(source) => text::given(source, file).map(|text| chunk(Source::file(file, &text), limits).chunks),
-        None => Workspace::open(&host.cwd)?.resolve(file).and_then(|path| on_disk(&path, limits)),
+        Some(source) => text::given(source, file).and_then(|text| cut(file, &text, limits, host)),
+        None => Workspace::open(&host.cwd)?.resolve(file).and_then(|path| on_disk(&path, limits, host)),
     };
     chunks.map_err(|error| error.clone().with("errors", serde_json::json!([FileError::new(file.to_owned(), error)])))
 }
 
-fn on_disk(path: &WorkspacePath, limits: Limits) -> Result<Vec<Chunk>> {
-    let text = text::with_line_feeds(text::read(path.absolute(), path)?);
-    catch_panic(|| Ok(chunk(Source::file(path.relative(), &text), limits).chunks))
-}
-
-fn many_files(files: Vec<String>, limits: Limits, host: &Host) -> Result<Output> {
+fn many_files(files: Vec<String>, limits: Limits, host: &Host) -> Result<Vec<Result<Cut, FileError>>> {
     let workspace = Workspace::open(&host.cwd)?;
-    let cut = |file: String| {
-        workspace.resolve(&file).and_then(|path| on_disk(&path, limits)).map_err(|error| FileError::new(file, error))
-    };
-    Ok(Output::gather(host.map("chunking", files, cut)?))
+    host.map("chunking", files, |file| {
+        workspace
+            .resolve(&file)
+            .and_then(|path| on_disk(&path, limits, host))
+            .map_err(|error| FileError::new(file, error))
+    })
 }
 
-fn workspace(limits: Limits, host: &Host) -> Result<Output> {
+fn workspace(limits: Limits, host: &Host) -> Result<Vec<Result<Cut, FileError>>> {
     let paths = Workspace::open(&host.cwd)?.walk(&host.cancel)?;
-    let cut = |path: WorkspacePath| match on_disk(&path, limits) {
-        // It was deleted after the walk, or it is one of the binary files that every project has.
-        Err(error) if error.code == Code::FileNotFound => Ok(Vec::new()),
-        Err(error) if error.code == Code::ParseError && Language::of(path.absolute()).is_none() => Ok(Vec::new()),
-        chunks => chunks.map_err(|error| FileError::new(path.relative().to_owned(), error)),
-    };
-    Ok(Output::gather(host.map("chunking", paths, cut)?))
+    host.map("chunking", paths, |path| {
+        on_disk(&path, limits, host).or_else(|error| {
+            let is_asset = error.code == Code::ParseError && Language::of(path.relative()).is_none();
+            // One that is not found was deleted after the walk.
+            match is_asset || error.code == Code::FileNotFound {
+                true => Ok(Cut::Chunks(Vec::new())),
+                false => Err(FileError::new(path.relative().to_owned(), error)),
+            }
+        })
+    })
 }
 
 impl FileError {
     fn new(file: String, error: Error) -> Self {
         FileError { file, error: error.message, code: error.code }
-    }
-}
-
-impl Output {
-    fn gather(files: Vec<Result<Vec<Chunk>, FileError>>) -> Self {
-        let mut output = Output::default();
-        for file in files {
-            match file {
-                Ok(chunks) => output.chunks.extend(chunks),
-                Err(error) => output.errors.push(error),
-            }
-        }
-        output
     }
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use crate::call::Packed;
 use crate::syntax::Span;
 
 /// Sizes in tokens, where a token is 3.5 characters.
@@ -70,6 +71,24 @@ pub struct Chunk {
     /// The bytes of each of `ranges`.
     #[serde(skip)]
     pub spans: Vec<Span>,
+}
+
+impl Chunk {
+    /// Writes a row for `addChunks` in `js/unpack.cjs`, which reads the chunks of files only.
+    pub(super) fn pack(&self, out: &mut Packed) {
+        let Metadata::File { language, symbols } = &self.metadata else { return };
+        for text in [&self.identifier, &self.chunk_type, &self.parent_identifier, &self.parent_type, &self.content] {
+            out.text(text);
+        }
+        out.number(self.token_count);
+        for text in [&self.content_hash, self.file_path.as_deref().unwrap_or_default(), &self.context, language] {
+            out.text(text);
+        }
+        out.number(self.ranges.len());
+        self.ranges.as_flattened().iter().for_each(|&line| out.number(line as usize));
+        out.number(symbols.len());
+        symbols.iter().for_each(|name| out.text(name));
+    }
 }
 
 #[derive(Clone, Debug)]

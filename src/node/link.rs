@@ -10,7 +10,7 @@ use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use serde_json::{Value, json};
 
 use super::pieces::{self, Piece};
-use crate::call::{Cancel, Code, Error, Link, Progress, Result, Throttle};
+use crate::call::{Cancel, Code, Error, Link, Packed, Progress, Result, Throttle};
 
 /// The name of an event, and its JSON.
 type Event = FnArgs<(&'static str, String)>;
@@ -30,6 +30,8 @@ struct State {
     questions_asked: u32,
     questions: HashMap<u32, Sender<Answer>>,
     pieces: VecDeque<Piece>,
+    /// `None` unless JavaScript will ask for them.
+    packed: Option<VecDeque<Packed>>,
 }
 
 impl State {
@@ -52,6 +54,14 @@ impl JsLink {
 
     pub fn want_progress(&self, wanted: bool) {
         self.state().wants_progress = wanted;
+    }
+
+    pub fn want_packed(&self) {
+        self.state().packed = Some(VecDeque::new());
+    }
+
+    pub fn next_packed(&self) -> Option<Packed> {
+        self.state().packed.as_mut()?.pop_front()
     }
 
     pub fn finish(&self, json: String) {
@@ -81,6 +91,14 @@ impl Link for JsLink {
         if state.wants_progress && state.throttle.admits(progress) {
             state.send("progress", json!(progress).to_string());
         }
+    }
+
+    fn takes_packed(&self) -> bool {
+        self.state().packed.is_some()
+    }
+
+    fn send_packed(&self, pieces: Vec<Packed>) {
+        self.state().packed = Some(pieces.into());
     }
 
     fn ask(&self, function: &str, arguments: Value, cancel: &Cancel) -> Result<Value> {

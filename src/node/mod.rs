@@ -1,5 +1,5 @@
 //! The only module that knows Node-API. It converts values and holds no logic; `js/call.cjs` is
-//! its other half. Everything crosses as JSON text, which is faster than building objects here.
+//! its other half. Everything crosses as JSON text or packed rows, both faster than objects built here.
 
 mod link;
 pub mod metrics;
@@ -8,11 +8,12 @@ mod pieces;
 use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
+use napi::bindgen_prelude::Uint32Array;
 use napi_derive::napi;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::call::{Cancel, Env, Error, Host, Link, Result, Runs, catch_panic, pool};
+use crate::call::{Cancel, Env, Error, Host, Link, Packed, Result, Runs, catch_panic, pool};
 use crate::tools::{self, Definition, Reply};
 use link::{JsLink, Listener};
 
@@ -23,6 +24,7 @@ struct Options {
     cwd: PathBuf,
     env: Env,
     wants_progress: bool,
+    wants_packed: bool,
     settings: Value,
 }
 
@@ -51,6 +53,27 @@ impl Call {
     pub fn next_piece(&self) -> Option<Vec<String>> {
         self.link.next_piece().map(|piece| vec![piece.field, piece.items])
     }
+
+    /// The next rows of the lists that the result has left empty.
+    #[napi]
+    pub fn next_packed(&self) -> Option<PackedRows> {
+        let Packed { narrow, wide, cells } = self.link.next_packed()?;
+        Some(PackedRows { narrow, wide, cells: cells.into() })
+    }
+}
+
+#[napi(object, object_from_js = false)]
+pub struct PackedRows {
+    pub narrow: String,
+    pub wide: String,
+    pub cells: Uint32Array,
+}
+
+/// What a call that JavaScript waited for has left.
+#[napi(object, object_from_js = false)]
+pub struct Finished {
+    pub json: String,
+    pub packed: Vec<PackedRows>,
 }
 
 impl Call {
@@ -66,7 +89,10 @@ impl Call {
     }
 
     fn host(&self, options: &str) -> Result<(Host, Value)> {
-        let Options { cwd, env, wants_progress, settings } = parse(options, "options")?;
+        let Options { cwd, env, wants_progress, wants_packed, settings } = parse(options, "options")?;
+        if wants_packed {
+            self.link.want_packed();
+        }
         self.link.want_progress(wants_progress);
         Ok((Host { cwd, env, cancel: self.cancel.clone(), link: self.link.clone() }, settings))
     }
@@ -129,8 +155,10 @@ pub fn start_for_model(
 
 /// Runs a tool while JavaScript waits.
 #[napi]
-pub fn call_sync(tool: String, args: String, options: String) -> napi::Result<String> {
-    Ok(Call::new(None).run(tools::find(&tool)?, &args, &options).json)
+pub fn call_sync(tool: String, args: String, options: String) -> napi::Result<Finished> {
+    let call = Call::new(None);
+    let json = call.run(tools::find(&tool)?, &args, &options).json;
+    Ok(Finished { json, packed: std::iter::from_fn(|| call.next_packed()).collect() })
 }
 
 /// The failed result of a call whose arguments could not even be sent.

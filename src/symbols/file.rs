@@ -23,23 +23,20 @@ pub fn at_written_path(workspace: &Workspace, written: &str, filter: &Filter) ->
         Code::PathOutsideWorkspace => Error::new(error.code, format!("Path is outside workspace: {written}")),
         _ => error,
     })?;
-    let read = match Language::of(path.absolute()) {
-        Some(language) => on_disk(&path, language, filter),
-        None => Err(match path.absolute().metadata() {
-            Ok(found) if found.is_dir() => {
-                Error::new(Code::InvalidPath, format!("{path} is a folder; name its files, or pass workspace: true"))
-            }
-            Ok(_) => unsupported(written),
-            Err(cause) => Error::io("read", &path, &cause),
-        }),
-    };
-    read.map_err(|error| if error.code == Code::FileNotFound { why_missing(written) } else { error })
+    on_disk(&path, filter).map_err(|error| if error.code == Code::FileNotFound { why_missing(written) } else { error })
 }
 
-pub fn on_disk(path: &WorkspacePath, language: Language, filter: &Filter) -> Result<Arc<SymbolList>> {
+pub fn on_disk(path: &WorkspacePath, filter: &Filter) -> Result<Arc<SymbolList>> {
     if let Some(list) = cache::get(path.absolute()).filter(|list| list.has_private || filter.exported_only) {
         return Ok(list);
     }
+    let language = Language::of(path.relative()).ok_or_else(|| match path.absolute().metadata() {
+        Ok(found) if found.is_dir() => {
+            Error::new(Code::InvalidPath, format!("{path} is a folder; name its files, or pass workspace: true"))
+        }
+        Ok(_) => unsupported(path.relative()),
+        Err(cause) => Error::io("read", path, &cause),
+    })?;
     let read_from = SystemTime::now();
     let (bytes, metadata) = text::read_bytes(path.absolute(), path, text::MAX_FILE_BYTES)?;
     let list = list(language, text::decode(bytes, path)?, path, filter)?;

@@ -3,9 +3,11 @@
 use std::ops::Not;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use crate::call::{Host, Packed, Result, pool};
 use crate::syntax::{Kind, Outline};
 
 /// Something that a file declares.
@@ -32,6 +34,22 @@ pub struct Symbol<'l> {
     /// The module that a re-export comes from.
     #[serde(skip_serializing_if = "str::is_empty")]
     pub from: &'l str,
+}
+
+impl Symbol<'_> {
+    /// Writes a row for `addSymbols` in `js/unpack.cjs`.
+    fn pack(&self, list: usize, out: &mut Packed) {
+        let flags = [self.exported, !self.jsdoc.is_empty(), self.is_default, !self.from.is_empty()];
+        out.number(list);
+        out.number(flags.iter().rev().fold(self.kind as usize, |bits, &flag| bits << 1 | usize::from(flag)));
+        out.text(self.name);
+        out.text(self.signature);
+        out.number(self.line as usize);
+        out.number(self.end_line as usize);
+        for optional in [self.jsdoc, self.from].into_iter().filter(|it| !it.is_empty()) {
+            out.text(optional);
+        }
+    }
 }
 
 struct Entry {
@@ -153,6 +171,10 @@ impl Selection {
         self.indices.is_empty()
     }
 
+    fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.indices.iter().map(|&index| self.list.symbol(index))
+    }
+
     pub fn is_partial(&self) -> bool {
         self.list.partial
     }
@@ -163,8 +185,29 @@ impl Selection {
     }
 }
 
+/// Sends the symbols of a result's lists as packed rows, if the caller takes them, and leaves the lists empty.
+pub fn send_packed<'s>(lists: impl IntoIterator<Item = &'s mut Selection>, host: &Host) -> Result<()> {
+    const LISTS_PER_TASK: usize = 32;
+    if !host.link.takes_packed() {
+        return Ok(());
+    }
+    let lists: Vec<(usize, Selection)> = lists.into_iter().map(std::mem::take).enumerate().collect();
+    let pack = |lists: &[(usize, Selection)]| {
+        let bytes = lists.iter().map(|(_, it)| (it.list.text.len() / it.list.entries.len().max(1) + 1) * it.len());
+        let rows = lists.iter().flat_map(|(number, it)| it.symbols().map(|symbol| (*number, symbol)));
+        Packed::rows(rows, bytes.sum(), |(number, symbol), out| symbol.pack(number, out))
+    };
+    // Waking a second thread takes longer than packing a few lists.
+    let pieces = match lists.len() <= LISTS_PER_TASK {
+        true => pack(&lists),
+        false => pool::install(|| Ok(lists.par_chunks(LISTS_PER_TASK).flat_map_iter(pack).collect()))?,
+    };
+    host.link.send_packed(pieces);
+    Ok(())
+}
+
 impl Serialize for Selection {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.indices.iter().map(|&index| self.list.symbol(index)))
+        serializer.collect_seq(self.symbols())
     }
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::call::{Code, Effect, Error, Host, Nothing, Result, Runs, Tool};
 use crate::syntax::Language;
 use crate::workspace::Workspace;
-use list::{Filter, Selection};
+use list::{Filter, Selection, send_packed};
 use types::{Args, Batch, BatchArgs, BatchEntry, Empty, FileError, FileSymbols, Output, Query, WorkspaceSymbols};
 
 pub struct Symbols;
@@ -22,7 +22,7 @@ impl Tool for Symbols {
         reading a file, then read only the lines that you need. To find where something is defined, pass \
         `workspace: true` and `name`. Reads TypeScript, JavaScript, Python, Ruby, Rust, Go, Java, C, C++, C# and PHP.";
     const EFFECT: Effect = Effect::ReadOnly;
-    const RUNS: Runs = Runs::OnPool;
+    const RUNS: Runs = Runs::Anywhere;
 
     type Args = Args;
     type Settings = Nothing;
@@ -59,7 +59,7 @@ impl Tool for BatchSymbols {
     const DESCRIPTION: &'static str = "List what several source files declare, in one call. Use it to survey a \
         module before reading any of it. Each file has its own result, so one bad path does not fail the others.";
     const EFFECT: Effect = Effect::ReadOnly;
-    const RUNS: Runs = Runs::OnPool;
+    const RUNS: Runs = Runs::Anywhere;
 
     type Args = BatchArgs;
     type Settings = Nothing;
@@ -83,7 +83,9 @@ fn one_file(file: String, source: Option<String>, filter: &Filter, host: &Host) 
     let list = list.map_err(|error| error.clone().with("errorType", serde_json::json!(error.code)))?;
     let mut symbols = filter.select(list);
     let truncated = filter.apply_limit([&mut symbols]);
-    Ok(FileSymbols { truncated, ..FileSymbols::new(file, symbols) })
+    let mut result = FileSymbols { truncated, ..FileSymbols::new(file, symbols) };
+    send_packed([&mut result.symbols], host)?;
+    Ok(result)
 }
 
 fn batch(files: Vec<Value>, filter: &Filter, host: &Host) -> Result<Batch> {
@@ -98,6 +100,7 @@ fn batch(files: Vec<Value>, filter: &Filter, host: &Host) -> Result<Batch> {
         }
     })?;
     let truncated = filter.apply_limit(results.iter_mut().map(|entry| &mut entry.symbols));
+    send_packed(results.iter_mut().map(|entry| &mut entry.symbols), host)?;
     let success_count = results.iter().filter(|entry| entry.success).count();
     Ok(Batch {
         total_files: results.len(),
@@ -109,10 +112,9 @@ fn batch(files: Vec<Value>, filter: &Filter, host: &Host) -> Result<Batch> {
 }
 
 fn workspace(filter: &Filter, host: &Host) -> Result<WorkspaceSymbols> {
-    let paths = Workspace::open(&host.cwd)?.walk(&host.cancel)?;
-    let sources = paths.into_iter().filter_map(|path| Some((Language::of(path.absolute())?, path))).collect();
-    let read = host.map("reading", sources, |(language, path)| {
-        (path.relative().to_owned(), file::on_disk(&path, language, filter).map(|list| filter.select(list)))
+    let paths = Workspace::open(&host.cwd)?.walk_where(&host.cancel, |name| Language::of(name).is_some())?;
+    let read = host.map("reading", paths, |path| {
+        (path.relative().to_owned(), file::on_disk(&path, filter).map(|list| filter.select(list)))
     })?;
     let (mut lists, mut errors): (Vec<(String, Selection)>, _) = (Vec::new(), Vec::new());
     for (file, symbols) in read {
@@ -126,7 +128,8 @@ fn workspace(filter: &Filter, host: &Host) -> Result<WorkspaceSymbols> {
     let scanned_file_count = lists.len() + errors.len();
     let truncated = filter.apply_limit(lists.iter_mut().map(|(_, symbols)| symbols));
     lists.retain(|(_, symbols)| !symbols.is_empty());
-    let files: Vec<_> = lists.into_iter().map(|(file, symbols)| FileSymbols::new(file, symbols)).collect();
+    let mut files: Vec<_> = lists.into_iter().map(|(file, symbols)| FileSymbols::new(file, symbols)).collect();
+    send_packed(files.iter_mut().map(|file| &mut file.symbols), host)?;
     Ok(WorkspaceSymbols {
         query: Query { workspace: true, name: filter.name.clone() },
         file_count: files.len(),

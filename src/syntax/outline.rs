@@ -24,6 +24,7 @@ pub enum Detail {
 }
 
 /// What a symbol is. Each language's own forms map onto these.
+// `js/unpack.cjs` lists the names in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "SymbolKind")]

@@ -31,6 +31,14 @@ impl WorkspacePath {
     pub fn absolute(&self) -> &Path {
         &self.absolute
     }
+
+    /// The entry called `name` in this folder.
+    pub(super) fn child(&self, name: &str) -> Self {
+        let relative = [self.relative.as_str(), if self.relative.is_empty() { "" } else { "/" }, name].concat();
+        let mut absolute = PathBuf::with_capacity(self.absolute.as_os_str().len() + 1 + name.len());
+        absolute.extend([self.absolute.as_path(), Path::new(name)]);
+        Self { relative, absolute }
+    }
 }
 
 impl Display for WorkspacePath {
@@ -56,6 +64,10 @@ impl Workspace {
         &self.root
     }
 
+    pub(super) fn root_path(&self) -> WorkspacePath {
+        WorkspacePath { relative: String::new(), absolute: self.root.clone() }
+    }
+
     /// Checks a relative or absolute path from the caller.
     pub fn resolve(&self, written: &str) -> Result<WorkspacePath> {
         check_spelling(written)?;
@@ -75,11 +87,21 @@ impl Workspace {
                 format!("path traversal leads outside the workspace: {written}"),
             ));
         }
+        if self.is_plainly_inside(&path) {
+            return self.adopt(path).ok_or_else(outside);
+        }
         let real = follow_links(&path)
             .map_err(|cause| Error::new(Code::InvalidPath, format!("invalid path {written}: {cause}")))?;
         // An absolute path may reach the root through a link, as `/tmp` does on macOS.
         let inside = self.adopt(real).ok_or_else(outside)?;
         Ok(self.adopt(path).unwrap_or(inside))
+    }
+
+    /// Whether `path` exists under the root with no symlink on the way, which is quicker to see than where it leads.
+    fn is_plainly_inside(&self, path: &Path) -> bool {
+        let mut below_root = path.ancestors().take_while(|it| it.as_os_str().len() > self.root.as_os_str().len());
+        path.starts_with(&self.root)
+            && below_root.all(|it| it.symlink_metadata().is_ok_and(|found| !found.is_symlink()))
     }
 
     /// Takes an absolute path that we found ourselves. `None` if it is outside or not Unicode.

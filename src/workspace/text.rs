@@ -34,12 +34,26 @@ pub fn read_bytes(path: &Path, name: impl Display, max_bytes: u64) -> Result<(Ve
         return Err(too_large(&name, max_bytes));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    // The file may grow while it is read.
-    file.take(max_bytes + 1).read_to_end(&mut bytes).map_err(failed)?;
+    if !read_at_once(&file, &mut bytes, metadata.len()) {
+        // The file may grow while it is read.
+        file.take(max_bytes + 1).read_to_end(&mut bytes).map_err(failed)?;
+    }
     if bytes.len() as u64 > max_bytes {
         return Err(too_large(&name, max_bytes));
     }
     Ok((bytes, metadata))
+}
+
+/// Asks for more than `length` bytes, so that getting exactly that many shows the end of the file.
+/// `read_to_end` takes three calls to find that out.
+#[cfg(unix)]
+fn read_at_once(file: &File, bytes: &mut Vec<u8>, length: u64) -> bool {
+    rustix::io::read(file, rustix::buffer::spare_capacity(bytes)).is_ok_and(|read| read as u64 == length)
+}
+
+#[cfg(not(unix))]
+fn read_at_once(_: &File, _: &mut Vec<u8>, _: u64) -> bool {
+    false
 }
 
 /// A plain open of a FIFO waits for a writer, for ever.

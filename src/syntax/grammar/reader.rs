@@ -71,7 +71,8 @@ impl<'s> Reader<'s> {
     }
 
     pub fn source(&self, node: Node) -> &'s str {
-        slice(self.text, node.byte_range())
+        // Repair may have added closers after the end of the text.
+        slice(self.text, node.start_byte()..node.end_byte().min(self.text.len()))
     }
 
     pub fn name(&self, item: Item) -> Option<&'s str> {
@@ -91,7 +92,7 @@ impl<'s> Reader<'s> {
         for node in named_children(list) {
             let start = node.start_byte();
             match node.kind() {
-                "comment" | "line_comment" | "block_comment" => doc = self.extend_doc(doc, node),
+                kind if kind.ends_with("comment") => doc = self.extend_doc(doc, node),
                 "attribute_item" => _ = attributes_start.get_or_insert(start),
                 "access_specifier" => scope.public = self.source(node) == "public",
                 _ => {

@@ -5,6 +5,7 @@ use memchr::memmem;
 
 use super::macros::directive_end;
 use crate::syntax::lines::{blanks_at, line_end, line_start};
+use crate::syntax::outline::MAX_SCOPES;
 use crate::syntax::signature::closing_quote;
 use crate::syntax::{Language, Span, is_word_byte};
 
@@ -20,8 +21,11 @@ struct Open {
 struct Mender<'s> {
     source: &'s [u8],
     mended: Vec<u8>,
+    needs_semicolons: bool,
     open: Vec<Open>,
     indent: usize,
+    /// The indentation and start of the current line, and of each line that it is indented under.
+    outer_lines: Vec<(usize, usize)>,
     /// The end of the last token.
     code_end: usize,
 }
@@ -31,7 +35,16 @@ pub(super) fn balance(language: Language, source: &[u8]) -> Option<Vec<u8>> {
     if is_balanced(language, source) {
         return None;
     }
-    let mut mender = Mender { source, mended: source.to_vec(), open: Vec::new(), indent: 0, code_end: 0 };
+    let needs_semicolons = matches!(language, Language::C | Language::Cpp);
+    let mut mender = Mender {
+        source,
+        mended: source.to_vec(),
+        needs_semicolons,
+        open: Vec::new(),
+        indent: 0,
+        outer_lines: Vec::new(),
+        code_end: 0,
+    };
     for token in tokens(language, source) {
         mender.read(token);
     }
@@ -66,9 +79,7 @@ fn closer(bracket: u8) -> u8 {
 impl Mender<'_> {
     fn read(&mut self, Token { span, indent, is_broken }: Token) {
         let byte = self.source[span.start];
-        if let Some(indent) = indent {
-            self.start_line(span.start, indent);
-        }
+        let block_start = indent.and_then(|indent| self.start_line(span.start, indent));
         match byte {
             _ if is_broken => blank(&mut self.mended[span.clone()]),
             b'(' | b'[' | b'{' => {
@@ -81,7 +92,8 @@ impl Mender<'_> {
                 };
                 match self.open.pop_if(is_own) {
                     Some(open) => self.indent = open.indent,
-                    None => self.mended[span.start] = if byte == b'}' { b';' } else { b' ' },
+                    // Without its first line, the rest of the block would be read as part of the one around it.
+                    None => blank(&mut self.mended[block_start.unwrap_or(span.start)..span.end]),
                 }
             }
             _ => {}
@@ -90,11 +102,12 @@ impl Mender<'_> {
     }
 
     /// Closes the brackets that a line which starts at `first` can no longer be inside.
-    fn start_line(&mut self, first: usize, indent: usize) {
+    /// Gives the start of the last line with the same indentation, if only deeper ones lie between.
+    fn start_line(&mut self, first: usize, indent: usize) -> Option<usize> {
         let line = self.source[first..line_end(self.source, first)].trim_ascii_end();
         let is_label = line.ends_with(b":") || line.starts_with(b"case ") || line.starts_with(b"default:");
         if is_label {
-            return;
+            return None;
         }
         let closes = matches!(self.source[first], b')' | b']' | b'}');
         if let Some(open) = self.open.last_mut() {
@@ -110,23 +123,32 @@ impl Mender<'_> {
             indent < open.indent || (indent == open.indent && !goes_on)
         };
         // A closer takes the place of white space, so that every offset stays as it is.
-        let mut room =
-            (self.code_end..first).rev().take_while(|&at| self.source[at].is_ascii_whitespace()).collect::<Vec<_>>();
-        let after_code = blanks_at(self.source, self.code_end) + self.code_end;
-        if room.last().is_some_and(|&at| at > self.code_end) && self.source.get(after_code) != Some(&b'/') {
-            room.push(self.code_end);
-        } else if room.last().is_some_and(|&at| at > self.code_end) {
-            // The newline that ends a comment has to stay.
-            room.pop();
-        }
+        let space = self.source[..first].trim_ascii_end().len();
+        // If a comment comes last, the newline that ends it has to stay.
+        let mut room = if space == self.code_end { space } else { line_end(self.source, space) + 1 }..first;
         while let Some(open) = self.open.pop_if(is_left) {
-            match room.pop_if(|_| open.bracket == b'{') {
-                Some(at) => self.mended[at] = b'}',
+            match (open.bracket == b'{').then(|| room.next()).flatten() {
+                Some(at) => {
+                    self.mended[at] = b'}';
+                    // A C++ class needs its semicolon too.
+                    if let Some(after) = self.needs_semicolons.then(|| room.next()).flatten() {
+                        self.mended[after] = b';';
+                    }
+                }
                 None if open.bracket == b'{' => self.mended[open.at] = b';',
-                None => blank(&mut self.mended[line_start(self.source, open.at)..line_end(self.source, open.at)]),
+                None => {
+                    let line = line_start(self.source, open.at)..line_end(self.source, open.at);
+                    // Whatever else the line opened goes with it.
+                    while self.open.pop_if(|other| other.at >= line.start).is_some() {}
+                    blank(&mut self.mended[line]);
+                }
             }
         }
         self.indent = indent;
+        let ends_block = std::iter::from_fn(|| self.outer_lines.pop_if(|(outer, _)| *outer > indent)).count() > 0;
+        let sibling = self.outer_lines.pop_if(|(outer, _)| *outer == indent);
+        self.outer_lines.push((indent, first));
+        sibling.map(|(_, start)| start).filter(|_| ends_block && self.outer_lines.len() <= MAX_SCOPES)
     }
 }
 

@@ -24,9 +24,8 @@ pub(super) struct Line {
     pub code_end: usize,
     /// The offset of the newline or colon at which reading stopped.
     pub stop: usize,
-    pub first_equals: Option<usize>,
-    /// It has a second `=`, or a `;`.
-    pub is_multiple: bool,
+    pub last_equals: Option<usize>,
+    pub has_semicolon: bool,
 }
 
 /// Reads from `start`. On failure, gives how far it had read.
@@ -55,10 +54,9 @@ pub(super) fn read_line(bytes: &[u8], start: usize, until: Until) -> Result<Line
             [b'\\', ..] | [b':' | b'=', b'=', ..] => at += 1,
             [b':', ..] if outside && until == Until::Colon => break,
             [b'=', ..] if outside && !b"<>!+-*/%&|^@".contains(&bytes[at.saturating_sub(1)]) => {
-                line.is_multiple |= line.first_equals.is_some();
-                line.first_equals.get_or_insert(at);
+                line.last_equals = Some(at);
             }
-            [b';', ..] => line.is_multiple = true,
+            [b';', ..] => line.has_semicolon = true,
             _ => {}
         }
         at += 1;

@@ -55,6 +55,8 @@ struct Scanner<'s> {
     triple_quotes: [usize; 2],
     /// The file has a triple quote too few, so that a long string may really be code.
     distrusts_strings: bool,
+    /// Whether `__all__` occurs in the file, once that has been looked up.
+    has_all: Option<bool>,
     /// Bytes that failed statements may still read. It keeps recovery linear.
     fuel: usize,
 }
@@ -73,6 +75,7 @@ impl<'s> Scanner<'s> {
             decorators: None,
             code_end: 0,
             triple_quotes: [0; 2],
+            has_all: None,
             distrusts_strings: mode == Mode::Recovering && memmem::find_iter(bytes, b"\"\"\"").count() % 2 == 1,
             fuel: text.len().saturating_mul(4).saturating_add(16 << 20),
         }
@@ -268,19 +271,27 @@ impl<'s> Scanner<'s> {
         if slice(self.text, span.clone()).ends_with(':') {
             matches!(name, "match" | "case").then_some(())?;
             self.opened = Some(Block { indent: 0, parent, is_class_body: false });
-        } else if line.is_multiple || name == "__all__" {
+        } else if name == "__all__" || line.has_semicolon {
             parse_line(&mut self.module, span, parent)?;
-        } else if annotated || (line.first_equals == Some(next) && !name.is_empty()) {
+        } else if annotated || (!name.is_empty() && line.last_equals == Some(next)) {
             self.module.assignment(parent, name, span, annotated);
-        } else if let Some(equals) = line.first_equals {
-            let is_attribute = self.bytes[next] == b'.' && !self.bytes[next..equals].contains(&b',');
-            if !is_attribute {
+        } else if let Some(equals) = line.last_equals {
+            if name == "type" || self.may_bind_symbol(&self.bytes[start..equals]) {
                 parse_line(&mut self.module, span, parent)?;
             }
         } else if matches!(name, "import" | "from") && parent.is_none() {
             self.module.imports.push(span);
         }
         Some(line.stop)
+    }
+
+    /// Whether targets such as `a, b` or `a.b[c]` may hold a constant, or a variable that `__all__` names.
+    fn may_bind_symbol(&mut self, targets: &[u8]) -> bool {
+        let bytes = self.bytes;
+        let is_one_attribute = targets.contains(&b'.') && !targets.iter().any(|byte| b",=".contains(byte));
+        !is_one_attribute
+            && (targets.iter().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii())
+                || *self.has_all.get_or_insert_with(|| memmem::find(bytes, b"__all__").is_some()))
     }
 
     /// Passes over the line at `start` and those that are indented under it.

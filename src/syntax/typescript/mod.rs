@@ -15,7 +15,7 @@ mod types;
 use super::{Detail, Dialect, Outline, Refusal};
 
 #[cfg(test)]
-pub(super) use {parser::parse, scanner::scan};
+pub(super) use {parser::is_valid, parser::parse, scanner::scan};
 
 pub(super) fn outline(text: &str, dialect: Dialect, detail: Detail) -> Result<Outline<'_>, Refusal> {
     if detail == Detail::Declarations

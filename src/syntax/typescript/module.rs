@@ -183,11 +183,12 @@ impl<'s> Module<'s> {
             }
         }
         let mut imported = None;
-        let mut copied = FxHashSet::default();
+        // Many names for a large class would make the outline quadratic, so copies of members are rationed.
+        let most = self.outline.declarations.len() * 4 + 10_000;
         for Export { local, mut fallback } in exports {
             let targets = declared.get(&(fallback.parent, local)).map_or(&[][..], Vec::as_slice);
             for &target in targets {
-                self.export_declared(target, &fallback, copied.insert(target));
+                self.export_declared(target, &fallback, self.outline.declarations.len() < most);
             }
             if targets.is_empty() {
                 let imported =
@@ -219,8 +220,7 @@ impl<'s> Module<'s> {
         }
     }
 
-    /// Lists a declaration again under its exported name. Members are copied for one such name
-    /// only, or many names for a large class would make the outline quadratic.
+    /// Lists a declaration again under its exported name.
     fn copy_as(&mut self, index: usize, name: Cow<'s, str>, with_members: bool) {
         let declarations = &mut self.outline.declarations;
         let shift = declarations.len() - index;

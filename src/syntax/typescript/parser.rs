@@ -58,18 +58,28 @@ pub(super) fn imported_names<'s>(text: &'s str, dialect: Dialect, imports: &[Spa
     names
 }
 
-fn with_program<T>(text: &str, dialect: Dialect, read: impl FnOnce(&Program) -> T) -> Result<Option<T>, Refusal> {
-    let source_type = match dialect {
+/// Whether oxc finds no fault at all, not even one that it can pass.
+#[cfg(test)]
+pub fn is_valid(text: &str, dialect: Dialect) -> bool {
+    let check = || Parser::new(&Allocator::default(), text, source_type(dialect)).parse().diagnostics.is_empty();
+    guarded(Language::TypeScript(dialect), text, check) == Ok(true)
+}
+
+fn source_type(dialect: Dialect) -> SourceType {
+    match dialect {
         Dialect::Ts => SourceType::ts(),
         Dialect::Tsx => SourceType::tsx(),
         Dialect::Declarations => SourceType::d_ts(),
         Dialect::Js => SourceType::unambiguous().with_jsx(true),
-    };
+    }
+}
+
+fn with_program<T>(text: &str, dialect: Dialect, read: impl FnOnce(&Program) -> T) -> Result<Option<T>, Refusal> {
     let options =
         ParseOptions { allow_return_outside_function: true, enable_ident_hashes: false, ..ParseOptions::default() };
     guarded(Language::TypeScript(dialect), text, || {
         let allocator = Allocator::default();
-        let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
+        let parsed = Parser::new(&allocator, text, source_type(dialect)).with_options(options).parse();
         (!parsed.panicked).then(|| read(&parsed.program))
     })
 }
