@@ -1,0 +1,57 @@
+// Files that are being edited.
+import { expect, test } from 'bun:test';
+
+import { seeded } from '../support';
+import { lines, outline, show } from './check';
+import { halfTypedLine, missingCloser, survival } from './damage';
+import { samples } from './samples';
+
+test.each(Object.keys(samples))('the symbols of %s survive a half-typed line and a missing closer', async (file) => {
+  const sources: [string, string][] = [[file, samples[file](10)]];
+  expect((await survival(sources, halfTypedLine, seeded(1), 60)).mean).toBeGreaterThan(0.95);
+  expect((await survival(sources, missingCloser, seeded(2), 30)).mean).toBeGreaterThan(0.97);
+});
+
+test('a missing brace hides nothing after it, and shows nothing from inside the body', async () => {
+  const result = await outline(
+    'a.ts',
+    lines(
+      'export class A {',
+      '  one() {',
+      '    if (a) {',
+      '      const inner = 1',
+      '  }',
+      '  two() {}',
+      '}',
+      'export const f = (a',
+      'export function g() {}',
+    ),
+  );
+  expect(result.partial).toBe(true);
+  expect(result.symbols.map(show)).toEqual([
+    '1-7 class A: class A',
+    '2-5 method A.one: one()',
+    '6 method A.two: two()',
+    '8 const f: const f = (a',
+    '9 function g: function g()',
+  ]);
+});
+
+test.each([
+  ['a.py', 'def a():\n    """half\n\ndef b():\n    """Doc."""\n'],
+  ['a.py', 'def a(x,\n\ndef b(): pass\n'],
+  ['a.rb', 'def a\n  puts "half\nend\n\ndef b\n  puts "whole"\nend\n'],
+  ['a.go', 'package p\nfunc a() {\n\trun(\nfunc b() {}\n'],
+])('%s is partial but keeps both functions of %j', async (file, source) => {
+  const result = await outline(file, source);
+  expect([result.partial, result.symbols.map((symbol) => symbol.name)]).toEqual([true, ['a', 'b']]);
+});
+
+test.each([
+  ['a.ts', 'export function a() { const = 1 + }\nexport function b() {}'],
+  ['a.py', 'def a():\n    x = = 1\ndef b(): pass'],
+  ['a.rs', 'fn a() { let = ; }\nfn b() {}'],
+])('an error that stays inside a body of %s hides nothing', async (file, source) => {
+  const result = await outline(file, source);
+  expect([result.partial, result.symbolCount]).toEqual([undefined, 2]);
+});

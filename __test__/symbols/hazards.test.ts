@@ -1,0 +1,37 @@
+// No text may kill or hang the host. A crash here ends the test process, which fails the run.
+import { expect, test } from 'bun:test';
+
+import { chunk, symbols } from '../../js/index.mjs';
+import { folder } from '../support';
+import { hazards } from './hazards';
+
+test.each(['ts', 'tsx', 'py', 'rb'])(
+  'deep .%s files get an answer or a parse-error, and their neighbour is unaffected',
+  async (extension) => {
+    const texts = Object.entries(hazards[extension]).flatMap(([name, make]) =>
+      [300, 12_000, 150_000].map((n) => [`${name} ${n}.${extension}`, make(n)]),
+    );
+    const cwd = folder({ ...Object.fromEntries(texts), 'neighbour.ts': 'export const a = 1' });
+    const result = await symbols({ workspace: true, name: 'a' }, { cwd });
+    expect(result.scannedFileCount).toBe(texts.length + 1);
+    expect(result.files.find((it) => it.file === 'neighbour.ts').symbolCount).toBe(1);
+    expect(result.errors?.filter((it) => it.errorType !== 'parse-error') ?? []).toEqual([]);
+    const { chunks, errors } = await chunk({ workspace: true }, { cwd });
+    expect([errors, new Set(chunks.map((it) => it.file_path)).size]).toEqual([undefined, texts.length + 1]);
+  },
+  240_000,
+);
+
+test('a refusal names the limit', async () => {
+  const result = await symbols({ file: 'a.rb', source: hazards.rb.parentheses(10_000) });
+  expect(result).toMatchObject({
+    success: false,
+    code: 'parse-error',
+    error: expect.stringContaining('nested too deeply'),
+  });
+});
+
+test('a minified line of 30 MB is read', async () => {
+  const source = `${'!function(a){return a/2+"}"}(1);'.repeat(950_000)}export const last=1`;
+  expect((await symbols({ file: 'a.js', source })).symbols).toMatchObject([{ name: 'last', line: 1 }]);
+}, 60_000);

@@ -1,0 +1,29 @@
+// One measurement of `symbols.mjs` that needs a process of its own: a first call, a number of threads, or peak memory.
+import { readFileSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { symbols } from '../js/index.mjs';
+import { filesOf } from '../scripts/corpora.mjs';
+import { time } from './measure.mjs';
+import { plugin } from './symbol-peers.mjs';
+
+/** @type {{ cwd: string, plugin?: string, warmUps: number }} */
+const job = JSON.parse(readFileSync(0, 'utf8'));
+const files = filesOf(job.cwd, /./);
+const extract = job.plugin && plugin(job.plugin);
+const call = extract
+  ? () => files.map((file) => extract(job.cwd, file))
+  : () => symbols({ workspace: true }, { cwd: job.cwd });
+
+for (let round = 0; round < job.warmUps; round++) {
+  await call();
+  const now = new Date();
+  for (const file of files) utimesSync(join(job.cwd, file), now, now);
+  await sleep(50);
+}
+
+let result;
+const ms = await time(async () => (result = await call()));
+const peakBytes = process.resourceUsage().maxRSS * 1024;
+console.log(JSON.stringify({ ms, peakBytes, resultBytes: JSON.stringify(result).length }));
