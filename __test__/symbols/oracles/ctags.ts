@@ -1,4 +1,7 @@
 // What Universal Ctags finds, reduced to what we call a symbol.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
 import { mustRun } from '../../support';
 
 /** The kinds of tag that are symbols. Enum members, locals, packages and the like are not. */
@@ -34,8 +37,8 @@ export function ctagsRows(language: string, cwd: string, files: string[]) {
     .split('\n')
     .map((line) => JSON.parse(line));
   // A macro without a value is an include guard or a switch.
-  const isSwitch = (tag) =>
-    tag.kind === 'macro' && /define\s+\w+\s*(\$?\/$|\\\/)/.test(tag.pattern) && (tag.end ?? tag.line) === tag.line;
+  const lineOf = (tag) => readFileSync(join(cwd, tag.path), 'utf8').split('\n')[tag.line - 1];
+  const isSwitch = (tag) => tag.kind === 'macro' && /define\s+\w+\s*($|\/[*/])/.test(lineOf(tag));
   return tags
     .filter((tag) => !BODIES.has(tag.scopeKind) && !isSwitch(tag))
     .map((tag) => ({ file: tag.path, name: tag.name, line: tag.line }));
