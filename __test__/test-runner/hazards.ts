@@ -27,8 +27,8 @@ export interface Kit {
   fakeSummary: string;
   /** `adds` passes, and then `hangs` never ends. */
   hang: string;
-  /** For a framework that reports a class at a time: a test of the good file. */
-  finishesBeforeHang?: RegExp;
+  /** For a framework that reports a class at a time, a test of the good file. False if it reports only at the end. */
+  finishesBeforeHang?: RegExp | false;
   /** Whether the framework says which test is under way. */
   namesHungTest?: boolean;
   /** Passes, and leaves a child running whose id is in `child.pid`. */
@@ -96,12 +96,13 @@ export function hazards(kit: Kit) {
 
     test('a hang ends with the finished tests and the one that hung', async () => {
       const cwd = withFile(kit.hang);
+      const finished = kit.finishesBeforeHang ?? /adds/i;
       const hasHung = (result) =>
-        result.testCases.some(({ testName }) => (kit.finishesBeforeHang ?? /adds/i).test(testName)) &&
+        (!finished || result.testCases.some(({ testName }) => finished.test(testName))) &&
         (kit.namesHungTest === false || result.failures.some(({ name }) => /hangs/i.test(name)));
       // A busy machine may need longer to get as far as the hang.
       let result;
-      for (let seconds = 1.5; seconds < 100 && !(result && hasHung(result)); seconds *= 3) {
+      for (let seconds = 1.5; seconds < 200 && !(result && hasHung(result)); seconds *= 3) {
         result = await run(cwd, { timeout_seconds: seconds });
         expect(result).toMatchObject({ success: false, outcome: 'error', code: 'timeout' });
       }

@@ -270,7 +270,7 @@ export const maven: Kit = {
   framework: 'maven',
   programs: ['mvn'],
   base: {
-    '.mvn/maven.config': '-Dmaven.repo.local=/usr/share/maven-repo\n',
+    '.mvn/maven.config': '-Dmaven.repo.local=/usr/share/maven-repo\n-Dsurefire.runOrder=alphabetical\n',
     'pom.xml': lines(
       '<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>',
       '<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>',
@@ -285,6 +285,7 @@ export const gradle: Kit = {
   ...junit,
   framework: 'gradle',
   programs: ['gradle'],
+  finishesBeforeHang: false,
   base: {
     'settings.gradle': '',
     'build.gradle': lines(

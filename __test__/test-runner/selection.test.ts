@@ -231,6 +231,7 @@ describe('graph', () => {
   );
   check('a config file', testOf(''), 'babel.config.js', all);
   check('a fixture that is code', testOf(''), 'fixtures/input.js', all);
+  check('a source that is spelt like a test', testOf(`import './src/ab-test'`), 'src/ab-test.ts');
   check('a data file', testOf(''), 'rates.json', all);
   check('a snapshot', testOf(''), '__snapshots__/a.test.ts.snap');
 

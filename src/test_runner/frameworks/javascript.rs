@@ -125,8 +125,7 @@ pub fn vitest(session: &mut Session<'_>) -> Result<()> {
     let launcher = session.write(shim!("vitest.mjs"))?;
     session.run(node(session)?.args([&launcher, "run"]).args(flags).args(targets))?;
     // `--passWithNoTests` would also pass a file that holds no test.
-    if session.report.is_complete && session.report.done.is_empty() && session.printed().contains("No test files found")
-    {
+    if !session.timed_out && session.report.done.is_empty() && session.printed().contains("No test files found") {
         session.accept_empty_run();
     }
     Ok(())

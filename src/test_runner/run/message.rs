@@ -34,7 +34,7 @@ const FOREIGN_CODE: [&str; 26] = [
     "sun.reflect.",
     "jdk.internal.",
     "at System.",
-    "Pester.psm1",
+    "Pester.ps",
     "at new Promise",
 ];
 

@@ -15,7 +15,7 @@ const SHOWN_OUTPUT_LINES: usize = 40;
 /// `named` are the files that the caller asked for as tests.
 pub fn judge(session: &mut Session<'_>, named: &BTreeSet<String>) -> Option<Error> {
     if session.timed_out {
-        blame_unfinished(session, "was still running when the time limit was reached");
+        blame_unfinished(session, "had not finished when the time limit was reached");
         return Some(Error::new(Code::Timeout, "timed out"));
     }
     let framework = session.suite.framework;
@@ -23,7 +23,8 @@ pub fn judge(session: &mut Session<'_>, named: &BTreeSet<String>) -> Option<Erro
     let ending = session.failed_exit.map_or_else(|| "exit status: 0".to_owned(), |status| status.to_string());
     let output = session.printed();
 
-    if !session.report.is_complete && !(has_failure && session.request.bail) {
+    let has_bailed = has_failure && session.request.bail;
+    if !session.report.is_complete && !has_bailed {
         let problem = format!("{framework} ended ({ending}) before it had finished its report");
         let blamed = blame_unfinished(session, &format!("was running when {problem}"));
         if !has_failure && (!blamed || session.failed_exit.is_some()) {
@@ -75,6 +76,10 @@ fn blame_unfinished(session: &mut Session<'_>, what: &str) -> bool {
     const MAX_BLAMED: usize = 10;
     let report = &mut session.report;
     let mut unfinished = Vec::from_iter(std::mem::take(&mut report.running));
+    // Where only finished files are reported, the rest of the job stands in for a plan.
+    if report.expected.is_empty() && !report.done.is_empty() {
+        report.expected.extend(session.job.files.iter().cloned());
+    }
     let files = report.expected.difference(&report.done).map(|file| (file.clone(), file.clone()));
     if unfinished.is_empty() && session.timed_out {
         unfinished.extend(files);

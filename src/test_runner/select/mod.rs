@@ -143,10 +143,11 @@ impl<'a> Selector<'a> {
     }
 
     fn is_named_as_test(&self, file: &str) -> bool {
-        let is_helper = paths::name(file).starts_with("test_helper") || paths::name(file).starts_with("test_util");
-        subject_of(file).is_some()
-            && !is_helper
-            && self.named.binary_search_by(|named| named.as_str().cmp(file)).is_ok()
+        let name = paths::name(file);
+        // `ab-test.ts`, `TestRunner.java` and `test_helper.rb` may well be sources.
+        let is_unmistakable = [".test.", ".spec.", "_spec.rb", "_test.rb"].iter().any(|mark| name.contains(mark))
+            || name.starts_with("test_") && name.ends_with(".py") && !name.contains("helper") && !name.contains("util");
+        is_unmistakable && self.named.binary_search_by(|named| named.as_str().cmp(file)).is_ok()
     }
 
     fn by_graph(&mut self, selection: &mut Selection) -> Result<()> {

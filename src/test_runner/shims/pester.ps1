@@ -35,7 +35,8 @@ function Write-SwarmBlock([object] $Block, [string] $File) {
 try {
     Import-Module Pester -MinimumVersion 5.3 -ErrorAction Stop
 } catch {
-    [Console]::Error.WriteLine('Pester 5 was not found')
+    $isMissing = $_.FullyQualifiedErrorId -match 'ModuleNotFound|ModuleWithVersionNotFound'
+    [Console]::Error.WriteLine($(if ($isMissing) { 'Pester 5 was not found' } else { "$_" }))
     exit 1
 }
 

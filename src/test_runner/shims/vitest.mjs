@@ -70,13 +70,19 @@ class Reporter {
   onInit(vitest) {
     this.vitest = vitest;
     const selected = request.files && new Set(request.files);
+    if (!selected) return;
+    /** @param {string[]} files */
+    const narrow = (files) => {
+      const kept = files.filter((file) => selected.has(path.resolve(file)));
+      for (const file of kept) this.matched.add(path.resolve(file));
+      return kept;
+    };
     for (const project of vitest.projects) {
-      const filterFiles = project.filterFiles.bind(project);
-      project.filterFiles = (/** @type {string[]} */ all, /** @type {unknown[]} */ ...rest) => {
-        /** @type {string[]} */
-        const files = selected ? all.filter((file) => selected.has(path.resolve(file))) : filterFiles(all, ...rest);
-        for (const file of files) this.matched.add(path.resolve(file));
-        return files;
+      const globTestFiles = project.globTestFiles.bind(project);
+      project.globTestFiles = async () => {
+        const found = await globTestFiles();
+        if (Array.isArray(found)) return narrow(found);
+        return { ...found, testFiles: narrow(found.testFiles), typecheckTestFiles: narrow(found.typecheckTestFiles) };
       };
     }
   }

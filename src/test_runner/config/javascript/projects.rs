@@ -22,7 +22,10 @@ impl Reader<'_> {
         let own_matchers = self.config.matchers.len();
         self.project_options(folder, values);
         let Some(projects) = listed.as_array().filter(|_| !is_unsure(&listed)) else {
-            return if listed.is_null() { () } else { self.add_any_test(folder) };
+            if !listed.is_null() {
+                self.add_any_test(folder);
+            }
+            return;
         };
         self.config.matchers.truncate(own_matchers);
         for inline in projects.iter().filter(|project| project.is_object()) {
