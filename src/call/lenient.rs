@@ -90,7 +90,7 @@ pub fn parse<T: DeserializeOwned>(value: &mut Value, schema: &Value, what: &str)
         let cause = shorten(&error.inner().to_string());
         Error::invalid_argument(match error.path().iter().next() {
             Some(_) => format!("Invalid {what}s: {}", explain(&error.path().to_string(), &cause)),
-            None => format!("Invalid {what}s: {cause}"),
+            None => format!("Invalid {what}s: {}", cause.replacen("missing field", "missing or invalid", 1)),
         })
     })
 }

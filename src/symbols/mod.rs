@@ -41,9 +41,7 @@ impl Tool for Symbols {
                 Err(Error::invalid_argument("source needs file too, whose extension says which language it is in"))
             }
             (_, Some(files)) => batch(files, &filter, host).map(Output::Batch),
-            _ => Err(Error::invalid_argument(
-                "Invalid arguments: file parameter is required when not using workspace mode",
-            )),
+            _ => Err(Error::invalid_argument("file parameter is required when not using workspace mode")),
         }
     }
 
