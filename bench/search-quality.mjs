@@ -3,9 +3,12 @@
 import { evaluate } from '@swarm/native';
 import { must, semble } from './search/shared.mjs';
 
+/** @import { EvalQuery, ScoredQuery } from '@swarm/native' */
+
 const SIGNALS = 'file chunk names path fileName wholeName folder definition export prefix graph role spread'.split(' ');
 
 if (process.argv.length < 3) console.log('Usage: node bench/search-quality.mjs REPOSITORY|FOLDER=QUERY_SET.json ...');
+/** @type {{ cwd: string, queries: EvalQuery[], scores: number[], results: ScoredQuery[] }[]} */
 const sets = [];
 for (const [cwd, file] of process.argv.slice(2).map((argument) => argument.split('='))) {
   const ours = await must(evaluate({ queries: file, from_git: !file, baselines: ['bm25'] }, { cwd }));

@@ -1,12 +1,17 @@
 // The worker behind `local-model.cjs`. `workerData` is the path of @huggingface/transformers.
+// oxlint-disable unicorn/require-post-message-target-origin -- these are workers, not windows
 'use strict';
 
+const { availableParallelism } = require('node:os');
 const { parentPort, workerData } = require('node:worker_threads');
 
 // The host's stdout may carry MCP.
 console.log = console.info = console.error;
 
 const { pipeline } = require(workerData);
+
+/** The runtime's threads spin while they wait for each other, so on every core they would stall the user's other work. */
+const SESSION = { intraOpNumThreads: Math.max(1, availableParallelism() >> 1) };
 
 /** @typedef {{ model: string, texts: string[], mayDownload: boolean }} Request */
 
@@ -22,7 +27,11 @@ async function embed({ model, texts, mayDownload }) {
     await unload();
     loaded = {
       model,
-      extract: await pipeline('feature-extraction', model, { dtype: 'q8', local_files_only: !mayDownload }),
+      extract: await pipeline('feature-extraction', model, {
+        dtype: 'q8',
+        session_options: SESSION,
+        local_files_only: !mayDownload,
+      }),
     };
   }
   const vectors = [];

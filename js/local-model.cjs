@@ -1,4 +1,5 @@
 // Runs the optional local embedding model in a worker, so that the host's event loop never waits for it.
+// oxlint-disable unicorn/require-post-message-target-origin -- these are workers, not windows
 'use strict';
 
 const { join } = require('node:path');

@@ -154,7 +154,7 @@ test('content fits the budget, and is what its ranges say', async () => {
 test('limit, types and path narrow the results', async () => {
   const { identifiers, files, attempt } = project({ ...blog, ...shop, ...manyFiles(120) });
   expect(await files('return', { limit: '100' })).toHaveLength(100);
-  expect(await identifiers('user', { types: 'controller' })).toEqual(['Admin::UsersController']);
+  expect(await identifiers('user', { types: ['controller'] })).toEqual(['Admin::UsersController']);
   expect(await identifiers('full name', { types: ['model'] })).toContain('User');
   expect(await files('session', { path: './test/' })).toEqual(['test/session.test.ts']);
   expect(await files('session', { path: 'c*.ts' })).toEqual(['src/cart.ts']);

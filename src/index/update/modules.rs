@@ -22,7 +22,8 @@ pub struct Modules<'a> {
 impl<'a> Modules<'a> {
     /// `listed` is sorted.
     pub fn new(root: &'a Path, listed: &'a [&'a str]) -> Self {
-        let root_name = root.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let root_name = root.file_name().and_then(|name| name.to_str());
+        let root_name = root_name.filter(|name| !matches!(*name, "src" | "lib")).unwrap_or("/");
         Self {
             resolver: Resolver::new(root, listed),
             listed,

@@ -207,10 +207,10 @@ impl<'a> Scope<'a> {
     }
 
     fn find(&self, written: &str) -> Option<&'a Named> {
-        let first = || self.unqualified(segments(written).next()?);
-        let qualified =
-            || segments(written).zip(segments(written).skip(1)).find_map(|(module, name)| self.in_module(module, name));
-        qualified().or_else(first)
+        let mut segments = segments(written);
+        let first = segments.next()?;
+        // Only the first name can be an import: `sync` in `std::sync::Mutex` is not ours.
+        segments.next().and_then(|name| self.in_module(first, name)).or_else(|| self.unqualified(first))
     }
 
     fn unqualified(&self, name: &str) -> Option<&'a Named> {
