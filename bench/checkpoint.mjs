@@ -7,10 +7,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkpoint } from '../js/index.mjs';
-import { editTen, env, git, makeProject, shadowSave } from './checkpoint/project.mjs';
+import { commitAll, editTen, env, git, makeProject, shadowSave } from './checkpoint/project.mjs';
 import { median, race, report, time } from './measure.mjs';
 
 const FILES = 30_000;
+const SCALE = process.argv.includes('--scale');
 const scratch = mkdtempSync(join(tmpdir(), 'swarm-bench-'));
 let saves = 0;
 
@@ -24,6 +25,8 @@ async function project(count) {
   const cwd = join(scratch, `files-${count}`);
   mkdirSync(cwd);
   const paths = makeProject(cwd, count);
+  // Git takes minutes to add 300,000 files, and no peer needs them there.
+  if (!SCALE) commitAll(cwd);
   // No side should pay for writing the tree out, or read again a file that is too young to trust.
   execFileSync('sync', ['-f', cwd]);
   await sleep(1100);
@@ -90,7 +93,7 @@ async function saveAndRestore({ cwd, store, paths }, shadow) {
   execFileSync('sync', ['-f', cwd]);
 
   const rounds = [];
-  for (let round = 0; round < 31; round++) {
+  for (let round = 0; round < 21; round++) {
     editTen(cwd, paths);
     let [label, tree] = ['', ''];
     const ours = await time(async () => {
@@ -141,7 +144,7 @@ function costs({ cwd, store, paths }) {
   const script = join(import.meta.dirname, 'checkpoint/one-save.mjs');
   /** @param {() => void} before */
   const measure = (before) => {
-    const runs = Array.from({ length: 5 }, () => {
+    const runs = Array.from({ length: 3 }, () => {
       before();
       return JSON.parse(execFileSync(process.execPath, [script, `save-${++saves}`], { cwd, env, encoding: 'utf8' }));
     });
@@ -159,7 +162,7 @@ function costs({ cwd, store, paths }) {
 
 try {
   const small = await project(FILES);
-  if (process.argv.includes('--scale')) {
+  if (SCALE) {
     const large = await project(10 * FILES);
     const [base, tenfold] = [costs(small), costs(large)];
     for (const [what, value] of Object.entries(base)) {

@@ -63,7 +63,7 @@ describe('a label', () => {
       ['a:b', 'invalid characters'],
       ['  ', 'whitespace-only'],
       ['_-.', 'no letter or digit'],
-      [{}, 'expected a string'],
+      [{}, 'must be a string'],
     ];
     for (const [label, cause] of bad) {
       expect(await call(cwd, { action: 'save', label })).toMatchObject({

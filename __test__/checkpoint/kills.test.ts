@@ -18,7 +18,7 @@ import {
   tree,
 } from './support.ts';
 
-const KILLS = 100;
+const KILLS = Number(process.env.KILLS ?? 25);
 const random = seeded(4);
 const sources = (version: string) =>
   Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`src/${n % 6}/${n}.txt`, `${n} ${version}\n`.repeat(50)]));

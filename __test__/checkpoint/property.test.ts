@@ -23,7 +23,7 @@ function observe(cwd: string) {
     mustRun(`${cwd}/${prefix}`, ['git', 'ls-files', '-z'], { encoding: 'latin1' })
       .split('\0')
       .filter(Boolean)
-      .flatMap((path) => ancestors(prefix + path)),
+      .flatMap((path) => ancestors(path).map((inner) => prefix + inner)),
   );
   const ruleFiles = ['.git/info/exclude', ...Object.keys(files).filter((path) => path.endsWith('.gitignore'))];
   const rules = ruleFiles.map((path) => [path, readFileSync(bytes(cwd, path))] as const);
@@ -60,7 +60,9 @@ function ruledOut(files: Tree, moment: Moment) {
 
 function ignored(moment: Moment) {
   const ruled = ruledOut(moment.files, moment);
-  return (path: string) => ruled.has(path) && !moment.tracked.has(path);
+  // A nested repository that is itself ignored is left out with all that it tracks.
+  const isShut = (path: string) => moment.repositories.some((outer) => ruled.has(outer) && isWithin(path, outer));
+  return (path: string) => ruled.has(path) && (!moment.tracked.has(path) || isShut(path));
 }
 
 /** The saved paths that a restore puts back, and the whole tree after it. */

@@ -19,7 +19,7 @@ const word = () => `name${below(3000).toString(36)}`;
 const line = () => `  const ${word()} = await ${word()}.${word()}(${word()}, ${below(1000)});\n`;
 
 /**
- * Commits `count` source files of 3 KB on average, 20 to a folder, and adds ignored build output.
+ * Writes `count` source files of 3 KB on average, 20 to a folder, and ignored build output, in a new repository.
  * @param {string} cwd
  * @param {number} count
  * @returns {string[]} the files' paths
@@ -37,10 +37,14 @@ export function makeProject(cwd, count) {
   }
   writeFileSync(join(cwd, '.gitignore'), 'node_modules/\ndist/\ncoverage/\n*.log\n.env*\n');
   git(cwd, 'init', '-q');
+  return paths;
+}
+
+/** @param {string} cwd */
+export function commitAll(cwd) {
   // The threshold sends everything to one pack, as in a clone.
   git(cwd, '-c', 'core.bigFileThreshold=1', '-c', 'pack.compression=1', 'add', '-A');
   git(cwd, '-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', 'commit', '-qm', 'base');
-  return paths;
 }
 
 /**

@@ -118,8 +118,9 @@ impl Scanner<'_> {
     /// Goes down the `way` to the calling folder, gathering the ignore rules above it.
     fn approach(&self, dir: &Dir, path: &TreePath, way: &[&[u8]], above: Place<'_>) -> Result<(FolderId, bool)> {
         let failed = |cause| Error::io("read", path, &cause);
+        let stat = dir.stat_self().map_err(failed)?;
         let Some((name, way)) = way.split_first() else {
-            let id = self.folder(dir, path, above)?.map_err(failed)?;
+            let id = self.folder(dir, path, stat, above)?.map_err(failed)?;
             return Ok((id, above.ruled_out));
         };
         let rules = above.rules.with(path, self.rules_text(dir, path, path.is_root(), true)?);
@@ -127,16 +128,18 @@ impl Scanner<'_> {
         let place = Place { rules: &rules, ruled_out: above.ruled_out || rules.ignore(&next, true), ..above };
         let (id, is_ignored) = self.approach(&dir.dir(name).map_err(failed)?, &next, way, place)?;
         let entries = [(*name, Node::Folder(id))].into_iter();
-        Ok((self.store_folder(dir.stat_self().map_err(failed)?, &rules, entries)?, is_ignored))
+        Ok((self.store_folder(stat, &rules, entries)?, is_ignored))
     }
 
     /// The inner error is a folder that cannot be listed, which need not end the scan.
-    fn folder(&self, dir: &Dir, path: &TreePath, above: Place<'_>) -> Result<io::Result<FolderId>> {
+    fn folder(&self, dir: &Dir, path: &TreePath, stat: Stat, above: Place<'_>) -> Result<io::Result<FolderId>> {
         self.repository.host.cancel.check()?;
         let block = self.cache.block(path);
         let mut cached = block.and_then(CachedFolder::decode);
         let known = cached.as_mut().map(|cached| std::mem::take(&mut cached.entries)).unwrap_or_default();
-        let (stat, same_names, mut entries) = match list(dir, cached.as_ref().map(|cached| cached.stamp), known) {
+        let same_names = cached.as_ref().is_some_and(|cached| cached.stamp == stat.stamp);
+        let listed = if same_names { Ok(known) } else { list(dir, known) };
+        let mut entries = match listed {
             Ok(listed) => listed,
             Err(cause) => return Ok(Err(cause)),
         };
@@ -213,7 +216,7 @@ impl Scanner<'_> {
 
         if is_folder {
             let place = Place { ruled_out: entry.ruled_out, depth: place.depth + 1, ..place };
-            return unstamped(self.subfolder(dir, &path(), place)?);
+            return unstamped(self.subfolder(dir, &path(), stat, place)?);
         }
         let same_file = entry.stamp == stat.stamp && stat.stamp.size <= self.capture.max_file_bytes;
         let node = match (entry.node, stat.kind) {
@@ -224,11 +227,11 @@ impl Scanner<'_> {
         Ok((node, stat.stamp))
     }
 
-    fn subfolder(&self, parent: &Dir, path: &TreePath, place: Place<'_>) -> Result<Option<Node>> {
+    fn subfolder(&self, parent: &Dir, path: &TreePath, stat: Stat, place: Place<'_>) -> Result<Option<Node>> {
         if place.depth > MAX_DEPTH {
             return Ok(Some(Node::Left(Why::Unreadable)));
         }
-        match parent.dir(path.name()).map_or_else(|cause| Ok(Err(cause)), |dir| self.folder(&dir, path, place))? {
+        match parent.dir(path.name()).map_or_else(|cause| Ok(Err(cause)), |dir| self.folder(&dir, path, stat, place))? {
             Ok(id) => Ok(Some(Node::Folder(id))),
             Err(cause) => unreadable(path, &cause),
         }
@@ -286,16 +289,8 @@ impl Scanner<'_> {
     }
 }
 
-/// The folder's entries in order, each with what is `known` of it, and whether the names are as cached.
-fn list<'a>(
-    dir: &Dir,
-    cached: Option<Stamp>,
-    known: Vec<CachedEntry<'a>>,
-) -> io::Result<(Stat, bool, Vec<CachedEntry<'a>>)> {
-    let stat = dir.stat_self()?;
-    if cached == Some(stat.stamp) {
-        return Ok((stat, true, known));
-    }
+/// The folder's entries in order, each with what is `known` of it.
+fn list<'a>(dir: &Dir, known: Vec<CachedEntry<'a>>) -> io::Result<Vec<CachedEntry<'a>>> {
     let mut names = dir.names()?;
     names.sort_unstable();
     // A listing that races with a rename can give a name twice.
@@ -311,5 +306,5 @@ fn list<'a>(
             ruled_out: false,
         })
     };
-    Ok((stat, false, names.into_iter().map(entry).collect()))
+    Ok(names.into_iter().map(entry).collect())
 }
