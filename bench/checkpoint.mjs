@@ -92,6 +92,7 @@ async function saveAndRestore({ cwd, store, paths }, shadow) {
   writeFileSync(list, paths.join('\n'));
   execFileSync('sync', ['-f', cwd]);
 
+  /** @type {number[][]} */
   const rounds = [];
   for (let round = 0; round < 21; round++) {
     editTen(cwd, paths);
