@@ -7,7 +7,7 @@ use std::fs;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::javascript::{command, flags, runtime, targets};
+use super::javascript::{command, flags, report_focus, runtime, targets};
 use super::junit;
 use crate::call::{Error, Result};
 use crate::imports::Language;
@@ -68,6 +68,10 @@ pub fn run(session: &mut Session<'_>) -> Result<()> {
     } else if let Some(file) = &console.file {
         let after = console.last_test.as_ref().map(|name| format!("the test after \"{name}\""));
         session.report.start(file, after.as_deref().unwrap_or("the first test, or the loading of the file"));
+    }
+    // Before 1.3, bun obeys `.only` even under `CI`, and does not list what it left out.
+    if ["bun test v1.1.", "bun test v1.2."].iter().any(|banner| session.printed().starts_with(banner)) {
+        report_focus(session, session.report.done.clone());
     }
     let is_empty = session.report.tests().all(|test| test.result == Status::Skip) && !session.report.has_failure();
     if is_empty && console.found_nothing && !session.timed_out {

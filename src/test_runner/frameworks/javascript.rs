@@ -154,12 +154,15 @@ pub fn jest(session: &mut Session<'_>) -> Result<()> {
     write_shared_files(session, None)?;
     let preload = format!("--require={}", session.write(shim!("jest.cjs"))?);
     session.run(node(session)?.args([preload]).args([entry]).args(flags).args(targets))?;
-    report_focused_files(session);
+    // jest lists the tests that `.only` hides as skipped, where the other frameworks fail under `CI`.
+    let skipped = session.report.tests().filter(|test| test.result == Status::Skip);
+    let files = skipped.map(|test| test.test_file.clone()).collect();
+    report_focus(session, files);
     Ok(())
 }
 
-/// jest lists the tests that `.only` hides as skipped, where the other frameworks fail under `CI`.
-fn report_focused_files(session: &mut Session<'_>) {
+/// Adds a failure for each of `files` in which `.only` hides the other tests.
+pub fn report_focus(session: &mut Session<'_>, files: BTreeSet<String>) {
     struct FirstFocus(Option<u32>);
 
     impl<'a> Visit<'a> for FirstFocus {
@@ -185,8 +188,7 @@ fn report_focused_files(session: &mut Session<'_>) {
         }
     }
 
-    let skipped = session.report.tests().filter(|test| test.result == Status::Skip);
-    for file in skipped.map(|test| test.test_file.clone()).collect::<BTreeSet<_>>() {
+    for file in files {
         let (project, mut focus) = (session.request.project, FirstFocus(None));
         let text = project.read(&file);
         with_program(&file, &text, |program| focus.visit_program(program));

@@ -1,4 +1,7 @@
-"""A pytest plugin that narrows a run to the selected files and writes the event log."""
+"""A pytest plugin that narrows a run to the selected files and writes the event log.
+
+It has no assertions, and rewriting it on every run would only cost time: PYTEST_DONT_REWRITE
+"""
 
 from __future__ import annotations
 
