@@ -63,10 +63,8 @@ test('each module imports only what lies below it', () => {
   expect(breaches).toEqual([]);
 });
 
-test("a tool's submodules are private, so others can use only its public face", () => {
-  const faces = sources.filter(({ path, module }) => module in TOOLS && path === `${module}/mod.rs`);
-  expect(faces.length).toBeGreaterThan(4);
-  expect(faces.filter(({ code }) => /^pub(\(crate\))? mod /m.test(code)).map(({ path }) => path)).toEqual([]);
+test.each([...new Set(Object.values(TOOLS).flat())])('other tools can use only the public face of %s', (tool) => {
+  expect(sources.find(({ path }) => path === `${tool}/mod.rs`).code).not.toMatch(/^pub(\(crate\))? mod /m);
 });
 
 test.each([
