@@ -16,10 +16,15 @@ export interface Policy extends Omit<TestRunnerOptions & CheckpointOptions & Sea
   onTestRun?: (result: TestRunnerResult, args: TestRunnerArgs, directory: string) => unknown;
 }
 
-/** Each `execute` resolves with JSON text, works in `context.directory` and obeys `context.abort`. */
+/**
+ * `execute` resolves with JSON text, works in `context.directory` and obeys `context.abort`. This is an interface so that
+ * a plugin's own declaration files can name it.
+ */
+export interface Tool extends ToolDefinition {}
+
 export type Tools = Record<
   'symbols' | 'batch_symbols' | 'chunk' | 'search' | 'index' | 'test_runner' | 'checkpoint' | 'evaluate',
-  ToolDefinition
+  Tool
 >;
 
 /** The tool definitions under a host's own policy. With none, only the size of a result is limited. */
@@ -31,11 +36,11 @@ export declare function createTools(policy?: Policy): Tools;
  */
 export declare function swarmPolicy(changes?: Policy): Policy;
 
-export declare const symbols: ToolDefinition;
-export declare const batch_symbols: ToolDefinition;
-export declare const chunk: ToolDefinition;
-export declare const search: ToolDefinition;
-export declare const index: ToolDefinition;
-export declare const test_runner: ToolDefinition;
-export declare const checkpoint: ToolDefinition;
-export declare const evaluate: ToolDefinition;
+export declare const symbols: Tool;
+export declare const batch_symbols: Tool;
+export declare const chunk: Tool;
+export declare const search: Tool;
+export declare const index: Tool;
+export declare const test_runner: Tool;
+export declare const checkpoint: Tool;
+export declare const evaluate: Tool;
