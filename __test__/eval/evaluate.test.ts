@@ -101,7 +101,7 @@ test('a missing or broken file, or a bad k, is a clear failure', async () => {
   const cwd = folder({ 'broken.json': '{"queries": [\n{' });
   expect(await run({ queries: 'none.json' }, { cwd })).toMatchObject({ code: 'file-not-found' });
   expect((await run({ queries: 'broken.json' }, { cwd })).error).toMatch(/broken.json is not valid JSON.*line 2/);
-  expect((await run({ queries, k: 0 })).error).toContain('argument k');
+  expect((await run({ queries, k: 0 })).error).toMatch(/\bk\b.*nonzero/);
   expect((await run({})).error).toContain('give either queries');
 });
 

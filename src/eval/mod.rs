@@ -3,7 +3,7 @@
 mod answer;
 mod baselines;
 mod from_git;
-pub mod metrics;
+mod metrics;
 mod query_set;
 mod report;
 mod scores;
@@ -22,6 +22,7 @@ use baselines::{Baseline, Corpus};
 use query_set::Query;
 use scores::{Comparison, Scored};
 
+pub use metrics::{context_completeness, mrr, ndcg_at_10, precision_at_k, recall, token_efficiency};
 pub use report::html;
 pub use scores::{Aggregates, METRICS, Means};
 
