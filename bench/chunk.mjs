@@ -32,7 +32,9 @@ for (const { language, folder, pattern, atLeast } of corpora.filter(
   const cwd = folder();
   const files = filesOf(cwd, pattern);
   const ours = () => chunk({ files }, { cwd });
-  const characters = (await ours()).chunks.reduce((sum, it) => sum + it.content.replaceAll(/\s+/g, '').length, 0);
+  /** @type {{ chunks: { content: string }[] }} */
+  const { chunks } = await ours();
+  const characters = chunks.reduce((sum, it) => sum + it.content.replaceAll(/\s+/g, '').length, 0);
   const times = await race(
     { ours, read: () => files.map((file) => readFileSync(join(cwd, file)).length) },
     { rounds: 5 },

@@ -28,7 +28,7 @@ process.on('exit', () => rmSync(scratch, { recursive: true }));
  * @param {number} [copies]
  * @returns {Corpus}
  */
-function corpus(name, source, copies = 1) {
+function copyOf(name, source, copies = 1) {
   const cwd = join(scratch, `${name}-${copies}`);
   for (const file of filesOf(source, /\.(ts|py)$/)) {
     for (let copy = 0; copy < copies; copy++) cpSync(join(source, file), join(cwd, copies > 1 ? `${copy}` : '', file));
@@ -55,6 +55,7 @@ const outline = ({ cwd }) => symbols({ workspace: true }, { cwd });
  * @param {string[]} names
  */
 async function checkAgreement(corpus, names) {
+  /** @type {{ files: { symbols: { name: string }[] }[] }} */
   const { files } = await symbols({ workspace: true, exported_only: false }, { cwd: corpus.cwd });
   const ours = new Set(files.flatMap((file) => file.symbols.map((symbol) => symbol.name)));
   // The plugin takes the statements in a class for members.
@@ -138,13 +139,16 @@ async function againstPlugin(name, corpus, code) {
     sync: () => symbolsSync({ file }, { cwd }),
     plugin: () => extract(cwd, file),
   };
-  const perCall = await race(calls, { rounds: 501, before: () => writeFileSync(join(cwd, file), text) });
-  report(`${name}: the plugin, one 500-line file`, perCall.plugin * 1000, 'us');
-  report(`${name}: times that, not cached`, perCall.plugin / perCall.async, 'x', { atLeast: 1 });
-  report(`${name}: times that, not cached, sync`, perCall.plugin / perCall.sync, 'x', { atLeast: 1 });
+  const rewrite = () => writeFileSync(join(cwd, file), text);
+  for (const [state, before] of Object.entries({ unchanged: undefined, 'just written': rewrite })) {
+    const perCall = await race(calls, { rounds: 501, before });
+    report(`${name}: the plugin, one 500-line file, ${state}`, perCall.plugin * 1000, 'us');
+    report(`${name}: times that`, perCall.plugin / perCall.async, 'x', { atLeast: 1 });
+    report(`${name}: times that, sync`, perCall.plugin / perCall.sync, 'x', { atLeast: 1 });
+  }
 }
 
-const typescript = corpus('typescript', typescriptCorpus());
+const typescript = copyOf('typescript', typescriptCorpus());
 
 /** @type {Record<string, () => unknown>} */
 const parts = {
@@ -152,7 +156,7 @@ const parts = {
     if (!checkout) return console.log('To measure the plugin, give the path of a checkout of ZaxbyHub/opencode-swarm.');
     const code = peers.compilePlugin(checkout);
     await againstPlugin('TypeScript', typescript, code);
-    await againstPlugin('Python', corpus('python', pythonCorpus()), code);
+    await againstPlugin('Python', copyOf('python', pythonCorpus()), code);
   },
 
   async parsers() {
@@ -179,7 +183,7 @@ const parts = {
   },
 
   scale() {
-    const tenfold = corpus('typescript', typescriptCorpus(), 10);
+    const tenfold = copyOf('typescript', typescriptCorpus(), 10);
     const [once, ten] = medians(...[typescript, tenfold].map((it) => () => inNewProcess(it, { warmUps: 2 }).ms));
     report('time at ten times the corpus', ten / once, 'x', { atMost: 11 });
     const { peakBytes, resultBytes } = inNewProcess(tenfold, {});

@@ -54,7 +54,7 @@ describe('sizes', () => {
     const source = lines(
       'export class Big {',
       '  run(total) {',
-      ...Array(30).fill(block).flat(),
+      ...Array.from({ length: 30 }, () => block).flat(),
       '  }',
       '  fits(total) {',
       ...statements(38, '    '),

@@ -5,7 +5,7 @@ export type Row = { file: string; name: string; kind: string; exported: boolean;
 
 export async function ourRows(cwd: string, files: string[]): Promise<Row[]> {
   const { results } = await symbols({ files, exported_only: false }, { cwd });
-  return results.flatMap(({ file, symbols }) => symbols.map((symbol) => ({ file, ...symbol })));
+  return results.flatMap((result) => result.symbols.map((symbol) => ({ file: result.file, ...symbol })));
 }
 
 /** Two rows agree if their keys are equal. Prints the score, with the first differences. */

@@ -10,7 +10,7 @@ use super::repair::{blank, literal_end};
 /// A copy of `source` with such macros overwritten by spaces.
 pub(super) fn hide(source: &[u8]) -> Vec<u8> {
     let mut plain = source.to_vec();
-    let tokens = tokens(source);
+    let tokens = tokens(source, &mut plain);
     let text = |index: usize| tokens.get(index).map_or(&[][..], |token| &source[token.clone()]);
     // The last token that stays, so that a run of macros is judged from its start.
     let mut previous: &[u8] = b";";
@@ -32,6 +32,12 @@ pub(super) fn hide(source: &[u8]) -> Vec<u8> {
                 index = end;
             }
             None => {
+                // `INIT(1, { 2, 3 })` is no call that a grammar knows.
+                if let Some(end) =
+                    end.filter(|&end| (index..end).any(|inner| text(inner) == b"{") && is_macro_name(word))
+                {
+                    blank(&mut plain[tokens[index + 1].end..tokens[end - 1].start]);
+                }
                 previous = word;
                 index += 1;
             }
@@ -101,20 +107,23 @@ fn is_macro_name(word: &[u8]) -> bool {
 /// The index after the `)` that closes the `(` at `open`, if it comes soon.
 fn after_arguments<'s>(open: usize, text: &impl Fn(usize) -> &'s [u8]) -> Option<usize> {
     let mut depth = 0;
-    (open..open + 64).find_map(|index| {
+    (open..open + 128).find_map(|index| {
         depth += i32::from(text(index) == b"(") - i32::from(text(index) == b")");
         (depth == 0).then_some(index + 1)
     })
 }
 
 /// Words, literals and punctuation, without comments and preprocessor lines.
-fn tokens(source: &[u8]) -> Vec<Span> {
+/// In `#define REFS "refs/*"` the grammar would see a comment start, so that is blanked in `plain`.
+fn tokens(source: &[u8], plain: &mut [u8]) -> Vec<Span> {
     let mut tokens = Vec::new();
     let mut at = 0;
     while let Some(&byte) = source.get(at) {
         let start = at;
         at = match byte {
-            b'#' => directive_end(source, at),
+            b'#' => directive_end(source, at, |string| {
+                plain[string].iter_mut().filter(|byte| **byte == b'/').for_each(|slash| *slash = b' ');
+            }),
             b':' if source.get(at + 1) == Some(&b':') => at + 2,
             _ if is_word_byte(byte) => word_end(source, at),
             _ => {
@@ -129,14 +138,19 @@ fn tokens(source: &[u8]) -> Vec<Span> {
 }
 
 /// The end of a preprocessor line, which backslashes and block comments carry on.
-pub(super) fn directive_end(source: &[u8], mut at: usize) -> usize {
+pub(super) fn directive_end(source: &[u8], mut at: usize, mut on_string: impl FnMut(Span)) -> usize {
     loop {
         at = match source.get(at..).unwrap_or_default() {
             [] | [b'\n', ..] => return at.min(source.len()),
             [b'\\', b'\r', b'\n', ..] => at + 3,
             [b'\\', ..] => at + 2,
-            [b'/' | b'"', ..] => {
-                literal_end(Language::Cpp, source, at).map_or(at + 1, |end| end.unwrap_or_else(|| line_end(source, at)))
+            [first @ (b'/' | b'"'), ..] => {
+                let end = literal_end(Language::Cpp, source, at)
+                    .map_or(at + 1, |end| end.unwrap_or_else(|| line_end(source, at)));
+                if *first == b'"' {
+                    on_string(at..end);
+                }
+                end
             }
             _ => at + 1,
         };

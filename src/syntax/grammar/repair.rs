@@ -177,7 +177,9 @@ fn tokens(language: Language, source: &[u8]) -> impl Iterator<Item = Token> {
             at = literal.map_or(at + 1, |end| end.unwrap_or_else(|| line_end(source, start)));
             match byte {
                 b'\n' => line = Some(at),
-                b'#' if language != Language::Rust && source.get(at) != Some(&b'[') => at = directive_end(source, at),
+                b'#' if language != Language::Rust && source.get(at) != Some(&b'[') => {
+                    at = directive_end(source, at, drop)
+                }
                 _ if byte.is_ascii_whitespace() || (byte == b'/' && literal.is_some()) => {}
                 _ => {
                     return Some(Token {

@@ -11,6 +11,10 @@ use reader::{Reader, Scope};
 pub(super) fn outline(text: &str, detail: Detail) -> Result<Outline<'_>, Refusal> {
     guarded(Language::Ruby, text, || {
         let parsed = ruby_prism::parse(text.as_bytes());
+        // Nesting by keywords, which the guard does not count, ends at prism's own limit.
+        if parsed.errors().any(|error| error.message() == b"nesting too deep") {
+            return Err(Refusal::TooDeep);
+        }
         let mut reader = Reader::new(text, detail);
         if recovery::is_sound(&parsed) {
             reader.program(&parsed, 0, &mut Scope::default());
@@ -18,8 +22,8 @@ pub(super) fn outline(text: &str, detail: Detail) -> Result<Outline<'_>, Refusal
             recovery::read(&mut reader, 0..text.len(), &mut Scope::default());
             reader.outline.partial = true;
         }
-        reader.finish()
-    })
+        Ok(reader.outline)
+    })?
 }
 
 /// Collects the statements at every depth of a tree that was parsed from offset `base`.

@@ -46,10 +46,6 @@ impl<'s> Reader<'s> {
         Reader { text, outline: Outline::new(Language::Ruby), detail, base: 0, by_name: FxHashMap::default() }
     }
 
-    pub fn finish(self) -> Outline<'s> {
-        self.outline
-    }
-
     /// Reads what was parsed from offset `base` of the file.
     pub fn program(&mut self, parsed: &ParseResult, base: usize, scope: &mut Scope) {
         self.base = base;

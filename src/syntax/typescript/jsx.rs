@@ -2,7 +2,8 @@
 
 use memchr::memchr;
 
-use super::lexer::{Lexer, next_token};
+use super::lexer::Lexer;
+use super::trivia::next_token;
 use crate::syntax::{byte_set, is_word_byte};
 
 impl Lexer<'_> {

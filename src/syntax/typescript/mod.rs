@@ -3,13 +3,16 @@
 
 mod class;
 mod commonjs;
+mod exports;
 mod expression;
 mod jsx;
 mod lexer;
+mod members;
 mod module;
 mod parser;
 mod scanner;
 mod statements;
+mod trivia;
 mod types;
 
 use super::{Detail, Dialect, Outline, Refusal};

@@ -1,16 +1,13 @@
 //! Reads declarations from oxc's syntax tree, for a whole file or for one statement of it.
 
 use oxc_allocator::Allocator;
-use oxc_ast::ast::{
-    self, BindingPattern, ClassElement, ExportDefaultDeclarationKind, Expression, MethodDefinitionKind, Program,
-    PropertyKey, Statement, TSAccessibility,
-};
+use oxc_ast::ast::{self, BindingPattern, ExportDefaultDeclarationKind, Expression, Program, Statement};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 use rustc_hash::FxHashMap;
 
 use super::module::{Form, Module, Place, Specifier, declaration, declarator_head, unquote};
-use super::{lexer, statements};
+use super::{statements, trivia};
 use crate::syntax::outline::{MAX_SCOPES, slice};
 use crate::syntax::{Detail, Dialect, Kind, Language, Outline, Refusal, Span, guarded};
 
@@ -122,20 +119,20 @@ impl<'s> Reader<'_, 's> {
                 gap.trim_start().is_empty()
             })
             .map(|it| self.source(&it.span))
-            .find(|comment| lexer::is_doc(comment.as_bytes()));
+            .find(|comment| trivia::is_doc(comment.as_bytes()));
         Place { start, doc, ..place }
     }
 
     /// Where a head starts: at the first token after `decorators`, if there are any.
-    fn after(&self, decorators: &[ast::Decorator], start: usize) -> usize {
-        decorators.last().map_or(start, |last| start.max(lexer::next_token(self.module.text, self.end(last))))
+    pub fn after(&self, decorators: &[ast::Decorator], start: usize) -> usize {
+        decorators.last().map_or(start, |last| start.max(trivia::next_token(self.module.text, self.end(last))))
     }
 
     /// Where the head of a declaration starts, without the words that only say who can see it.
-    fn head_start(&self, mut start: usize) -> usize {
+    pub fn head_start(&self, mut start: usize) -> usize {
         for word in ["export", "declare"] {
             if self.between(start, start + word.len()) == word {
-                start = lexer::next_token(self.module.text, start + word.len());
+                start = trivia::next_token(self.module.text, start + word.len());
             }
         }
         start
@@ -300,7 +297,7 @@ impl<'s> Reader<'_, 's> {
         self.set_bases(index, interface.extends.iter().map(GetSpan::span));
     }
 
-    fn set_bases(&mut self, index: usize, bases: impl Iterator<Item = oxc_span::Span>) {
+    pub fn set_bases(&mut self, index: usize, bases: impl Iterator<Item = oxc_span::Span>) {
         if self.with_bases {
             let names = bases.filter_map(|span| self.source(&span).split('<').next()).collect();
             self.module.outline.declarations[index].bases = names;
@@ -377,86 +374,4 @@ impl<'s> Reader<'_, 's> {
             self.class_contents(class, index);
         }
     }
-
-    fn named_class(&mut self, class: &ast::Class, place: Place<'s>) {
-        let name = class.id.as_ref().map_or("default", |id| self.source(id));
-        let start = self.head_start(self.after(&class.decorators, self.start(class)));
-        let index = self.module.declare(
-            place,
-            name,
-            Kind::Class,
-            self.end(class),
-            self.between(start, self.start(&*class.body)),
-        );
-        self.class_contents(class, index);
-    }
-
-    fn class_contents(&mut self, class: &ast::Class, index: usize) {
-        let superclass = class.heritage.iter().map(|it| it.expression.span());
-        self.set_bases(index, superclass.chain(class.implements.iter().map(GetSpan::span)));
-        for element in &class.body.body {
-            self.member(element, index);
-        }
-    }
-
-    fn member(&mut self, element: &ClassElement, class: usize) {
-        let field_end = |annotation: &Option<oxc_allocator::Box<ast::TSTypeAnnotation>>| {
-            annotation.as_ref().map(|it| self.end(&**it))
-        };
-        let (decorators, key, kind, form, head_end) = match element {
-            ClassElement::MethodDefinition(it) => {
-                let (head_end, form) = self.function_head_end(&it.value);
-                match it.kind {
-                    MethodDefinitionKind::Get | MethodDefinitionKind::Set => {
-                        (&it.decorators, &it.key, Kind::Property, Form::Accessor, Some(head_end))
-                    }
-                    _ => (&it.decorators, &it.key, Kind::Method, form, Some(head_end)),
-                }
-            }
-            ClassElement::PropertyDefinition(it) => {
-                (&it.decorators, &it.key, Kind::Property, Form::Whole, field_end(&it.type_annotation))
-            }
-            ClassElement::AccessorProperty(it) => {
-                (&it.decorators, &it.key, Kind::Property, Form::Whole, field_end(&it.type_annotation))
-            }
-            ClassElement::StaticBlock(_) | ClassElement::TSIndexSignature(_) => return,
-        };
-        let name = self.key(key, element.computed());
-        let exported = is_public(element.accessibility()) && !key.is_private_identifier();
-        let place = self.at(self.start(element), Place { parent: Some(class), exported, ..Place::default() });
-        let head = self.between(self.after(decorators, place.start), head_end.unwrap_or(name.end));
-        let member = declaration(place, unquote(slice(self.module.text, name)), kind, self.end(element), head);
-        self.module.declare_overloadable(member, form, element.r#static());
-        if let ClassElement::MethodDefinition(method) = element
-            && method.kind == MethodDefinitionKind::Constructor
-        {
-            self.parameter_properties(&method.value.params, class);
-        }
-    }
-
-    /// The span of a member's name, with the brackets of a computed one.
-    fn key(&self, key: &PropertyKey, computed: bool) -> Span {
-        let (start, end) = (self.start(key), self.end(key));
-        if !computed {
-            return start..end;
-        }
-        let open = self.between(0, start).rfind('[').unwrap_or(start);
-        open..lexer::next_token(self.module.text, end) + 1
-    }
-
-    fn parameter_properties(&mut self, parameters: &ast::FormalParameters, class: usize) {
-        for it in parameters.items.iter().filter(|it| it.accessibility.is_some() || it.readonly || it.r#override) {
-            let place = self.at(
-                self.start(it),
-                Place { parent: Some(class), exported: is_public(it.accessibility), ..Place::default() },
-            );
-            let head_end = it.type_annotation.as_ref().map_or(self.end(&it.pattern), |it| self.end(&**it));
-            let head = self.between(self.after(&it.decorators, place.start), head_end);
-            self.module.declare(place, self.source(&it.pattern), Kind::Property, self.end(it), head);
-        }
-    }
-}
-
-fn is_public(accessibility: Option<TSAccessibility>) -> bool {
-    matches!(accessibility, None | Some(TSAccessibility::Public))
 }

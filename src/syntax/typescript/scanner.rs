@@ -5,11 +5,8 @@
 
 use std::borrow::Cow;
 
-use memchr::memmem;
-
 use super::lexer::{Lexer, is_statement_keyword};
 use super::module::{Form, Module, Place, declaration, declarator_head, unquote};
-use super::parser::parse_statement;
 use crate::syntax::lines::{blanks_at, indent_before, line_end};
 use crate::syntax::outline::{MAX_SCOPES, slice};
 use crate::syntax::{Dialect, Kind, Outline, is_word_byte};
@@ -206,7 +203,7 @@ impl<'s> Scanner<'s> {
         }
     }
 
-    fn declare(&mut self, place: Place<'s>, name: &'s str, kind: Kind, head: impl Into<Cow<'s, str>>) -> usize {
+    pub fn declare(&mut self, place: Place<'s>, name: &'s str, kind: Kind, head: impl Into<Cow<'s, str>>) -> usize {
         self.unfinished = None;
         self.module.declare(place, name, kind, self.lexer.position.end, head)
     }
@@ -328,85 +325,5 @@ impl<'s> Scanner<'s> {
             self.hand_over(statement)?;
         }
         Some(())
-    }
-
-    fn import(&mut self, place: Place<'s>) -> Option<()> {
-        if self.clause()? {
-            self.module.imports.push(place.start..self.lexer.position.end);
-        }
-        if place.exported { self.hand_over(place) } else { Some(()) }
-    }
-
-    /// Passes over the rest of an import or an export list, and says whether it names a module.
-    fn clause(&mut self) -> Option<bool> {
-        loop {
-            match self.lexer.peek() {
-                b'*' | b',' => self.lexer.advance(1),
-                b'{' => {
-                    self.lexer.group()?;
-                    if self.lexer.peek_word() != "from" {
-                        return self.lexer.terminator().map(|()| false);
-                    }
-                }
-                b'=' => {
-                    self.lexer.advance(1);
-                    self.lexer.expression()?;
-                    return self.lexer.terminator().map(|()| false);
-                }
-                b'"' | b'\'' => {
-                    self.lexer.string()?;
-                    if !self.lexer.position.newline && (self.lexer.eat_word("with") || self.lexer.eat_word("assert")) {
-                        (self.lexer.peek() == b'{').then(|| self.lexer.group())??;
-                    }
-                    return self.lexer.terminator().map(|()| true);
-                }
-                _ => self.lexer.word().filter(|&word| !is_statement_keyword(word) && word != "import").map(drop)?,
-            }
-        }
-    }
-
-    fn other_statement(&mut self, place: Place<'s>) -> Option<()> {
-        if place.is_default {
-            let first_word = self.lexer.peek_word();
-            let start = self.lexer.position.at;
-            self.lexer.expression()?;
-            let is_name = self.since(start) == first_word;
-            self.lexer.terminator()?;
-            if is_name || self.lexer.needs_parser {
-                return self.hand_over(place);
-            }
-            self.module.exports_explicitly(place);
-            self.declare(
-                place,
-                "default",
-                if self.lexer.function_body.is_some() { Kind::Function } else { Kind::Const },
-                "",
-            );
-            return Some(());
-        }
-        if place.exported {
-            if self.lexer.eat_word("as") {
-                self.lexer.eat_word("namespace").then(|| self.lexer.word())??;
-                return self.lexer.terminator();
-            }
-            (matches!(self.lexer.peek(), b'{' | b'*' | b'=') || self.lexer.peek_word() == "type")
-                .then(|| self.clause())??;
-            return self.hand_over(place);
-        }
-        let may_export =
-            self.lexer.peek() == b'{' || matches!(self.lexer.peek_word(), "if" | "module" | "Object" | "__exportStar");
-        self.lexer.plain_statement()?;
-        if (may_export || self.lexer.needs_parser)
-            && memmem::find(self.since(place.start).as_bytes(), b"exports").is_some()
-        {
-            return self.hand_over(place);
-        }
-        Some(())
-    }
-
-    /// Has oxc read the statement that was just passed over.
-    fn hand_over(&mut self, place: Place<'s>) -> Option<()> {
-        self.unfinished = None;
-        parse_statement(&mut self.module, place, self.lexer.position.end)
     }
 }
