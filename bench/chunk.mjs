@@ -15,6 +15,8 @@ const environment = pythonEnvironment(
   // Versions that carry their grammars; the newest download them when they run.
   'chonkie[code]==1.5.0',
   'tree-sitter-language-pack==0.13.0',
+  // chonkie imports it without depending on it.
+  'requests',
   'semantic-text-splitter==0.33.1',
   'tree-sitter-python==0.25.0',
   'tree-sitter-typescript==0.23.2',

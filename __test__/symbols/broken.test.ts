@@ -40,9 +40,10 @@ test('a missing brace hides nothing after it, and shows nothing from inside the 
 test.each([
   ['a.py', 'def a():\n    """half\n\ndef b():\n    """Doc."""\n'],
   ['a.py', 'def a(x,\n\ndef b(): pass\n'],
+  ['a.py', 'from m import a, b\n__all__ = [\n    "a",\n    "ha\n    "b",\n]\n'],
   ['a.rb', 'def a\n  puts "half\nend\n\ndef b\n  puts "whole"\nend\n'],
   ['a.go', 'package p\nfunc a() {\n\trun(\nfunc b() {}\n'],
-])('%s is partial but keeps both functions of %j', async (file, source) => {
+])('%s is partial but keeps both symbols of %j', async (file, source) => {
   const result = await outline(file, source);
   expect([result.partial, result.symbols.map((symbol) => symbol.name)]).toEqual([true, ['a', 'b']]);
 });

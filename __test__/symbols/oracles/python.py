@@ -1,6 +1,7 @@
 """Prints what Python's own `ast` finds in each file named on standard input, as JSON rows."""
 
 import ast
+import collections
 import json
 import sys
 import warnings
@@ -26,13 +27,13 @@ def assigned(node):
 
 
 def dunder_all(module, lines):
-    """Runs the statements that build `__all__`, and keeps what is known without the rest."""
-    scope = {}
+    """Runs the statements that build `__all__`, with an empty list for each name that comes from elsewhere."""
+    scope = collections.defaultdict(list)
     for node in statements(module.body):
         if lines[getattr(node, "lineno", 1) - 1].lstrip().startswith(b"__all__") and isinstance(node, ast.stmt):
             try:
-                exec(ast.unparse(node), scope)
-            except (NameError, AttributeError):
+                exec(ast.unparse(node), {}, scope)
+            except (TypeError, AttributeError):
                 pass
     return set(scope["__all__"]) if "__all__" in scope else None
 

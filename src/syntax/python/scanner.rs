@@ -8,7 +8,7 @@ use super::module::{Decorators, Module};
 use super::parser::parse_line;
 use crate::syntax::lines::{blanks_at, line_end};
 use crate::syntax::outline::{MAX_SCOPES, slice};
-use crate::syntax::{Declaration, Kind, Outline};
+use crate::syntax::{Declaration, Kind, Outline, is_word_byte};
 
 /// The outline, or `None` if the file is broken or needs a parser.
 pub fn scan(text: &str) -> Option<Outline<'_>> {
@@ -294,7 +294,7 @@ impl<'s> Scanner<'s> {
                 || *self.has_all.get_or_insert_with(|| memmem::find(bytes, b"__all__").is_some()))
     }
 
-    /// Passes over the line at `start` and those that are indented under it.
+    /// Passes over the line at `start` and those that are indented under it. A broken `__all__` keeps its whole names.
     fn abandon(&mut self, start: usize) -> usize {
         let mut end = line_end(self.bytes, start);
         while let Some((indent, next)) = lexer::next_code(self.bytes, end + 1) {
@@ -303,6 +303,10 @@ impl<'s> Scanner<'s> {
                 break;
             }
             end = line_end(self.bytes, next);
+        }
+        if let Some(names) = slice(self.text, start..end).strip_prefix("__all__") {
+            let quoted = names.split(['"', '\'']).filter(|it| !it.is_empty() && it.bytes().all(is_word_byte));
+            self.module.all.get_or_insert_default().extend(quoted);
         }
         self.code_end = end;
         end

@@ -1,5 +1,7 @@
 //! Reads declarations from oxc's syntax tree, for a whole file or for one statement of it.
 
+use std::cell::Cell;
+
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{self, BindingPattern, ExportDefaultDeclarationKind, Expression, Program, Statement};
 use oxc_parser::{ParseOptions, Parser};
@@ -10,6 +12,13 @@ use super::module::{Form, Module, Place, Specifier, declaration, declarator_head
 use super::{statements, trivia};
 use crate::syntax::outline::{MAX_SCOPES, slice};
 use crate::syntax::{Detail, Dialect, Kind, Language, Outline, Refusal, Span, guarded};
+
+const MAX_SPARE_BYTES: usize = 4 << 20;
+
+thread_local! {
+    /// The last tree's memory. A new arena costs a page fault for every 4 KiB of the tree.
+    static SPARE_ARENA: Cell<Option<Allocator>> = const { Cell::new(None) };
+}
 
 /// The outline of a whole file, or `None` if it has a syntax error that oxc cannot pass.
 pub fn parse(text: &str, dialect: Dialect, detail: Detail) -> Result<Option<Outline<'_>>, Refusal> {
@@ -75,9 +84,13 @@ fn with_program<T>(text: &str, dialect: Dialect, read: impl FnOnce(&Program) -> 
     let options =
         ParseOptions { allow_return_outside_function: true, enable_ident_hashes: false, ..ParseOptions::default() };
     guarded(Language::TypeScript(dialect), text, || {
-        let allocator = Allocator::default();
+        let mut allocator = SPARE_ARENA.take().unwrap_or_default();
         let parsed = Parser::new(&allocator, text, source_type(dialect)).with_options(options).parse();
-        (!parsed.panicked).then(|| read(&parsed.program))
+        let result = (!parsed.panicked).then(|| read(&parsed.program));
+        drop(parsed);
+        allocator.reset();
+        SPARE_ARENA.set(Some(allocator).filter(|it| it.capacity() <= MAX_SPARE_BYTES));
+        result
     })
 }
 
