@@ -37,6 +37,18 @@ test('a missing brace hides nothing after it, and shows nothing from inside the 
   ]);
 });
 
+test('a class whose head has two lines keeps its members when a brace is missing', async () => {
+  const source = lines(
+    'class A extends B',
+    '    implements C {',
+    '    void a() {',
+    '        run();',
+    '    void b() {}',
+    '}',
+  );
+  expect((await outline('a.java', source)).symbols.map((symbol) => symbol.name)).toEqual(['A', 'A.a', 'A.b']);
+});
+
 test.each([
   ['a.py', 'def a():\n    """half\n\ndef b():\n    """Doc."""\n'],
   ['a.py', 'def a(x,\n\ndef b(): pass\n'],

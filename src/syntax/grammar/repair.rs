@@ -14,6 +14,8 @@ struct Open {
     at: usize,
     /// The indentation of the statement that opened it.
     indent: usize,
+    /// That of its own line, which is deeper if the statement began on an earlier one.
+    line_indent: usize,
     /// Its first line is indented no further, as in many a namespace, so indentation says nothing.
     is_flush: Option<bool>,
 }
@@ -48,9 +50,15 @@ pub(super) fn balance(language: Language, source: &[u8]) -> Option<Vec<u8>> {
     for token in tokens(language, source) {
         mender.read(token);
     }
-    let unclosed = mender.open.iter().rev().map(|open| closer(open.bracket));
+    // What is still open closes after the last token, as a final `#endif` may follow it.
+    let room = source[mender.code_end..].iter().take_while(|byte| byte.is_ascii_whitespace()).count().saturating_sub(1);
     mender.mended.push(b'\n');
-    mender.mended.extend(unclosed);
+    for (number, open) in mender.open.iter().rev().enumerate() {
+        match number < room {
+            true => mender.mended[mender.code_end + number] = closer(open.bracket),
+            false => mender.mended.push(closer(open.bracket)),
+        }
+    }
     Some(mender.mended)
 }
 
@@ -82,13 +90,18 @@ impl Mender<'_> {
         let block_start = indent.and_then(|indent| self.start_line(span.start, indent));
         match byte {
             _ if is_broken => blank(&mut self.mended[span.clone()]),
-            b'(' | b'[' | b'{' => {
-                self.open.push(Open { bracket: byte, at: span.start, indent: self.indent, is_flush: None })
-            }
+            b'(' | b'[' | b'{' => self.open.push(Open {
+                bracket: byte,
+                at: span.start,
+                indent: self.indent,
+                line_indent: self.outer_lines.last().map_or(0, |&(indent, _)| indent),
+                is_flush: None,
+            }),
             b')' | b']' | b'}' => {
                 // A closer that is indented under the innermost bracket has lost its own.
                 let is_own = |open: &mut Open| {
-                    closer(open.bracket) == byte && (byte != b'}' || indent.is_none_or(|indent| indent <= open.indent))
+                    closer(open.bracket) == byte
+                        && (byte != b'}' || indent.is_none_or(|indent| indent <= open.line_indent))
                 };
                 match self.open.pop_if(is_own) {
                     Some(open) => self.indent = open.indent,
@@ -144,7 +157,9 @@ impl Mender<'_> {
                 }
             }
         }
-        self.indent = indent;
+        let continues_statement =
+            !matches!(self.source[..self.code_end], [] | [.., b';' | b'{' | b'}' | b'(' | b'[' | b':']);
+        self.indent = if continues_statement { self.indent.min(indent) } else { indent };
         let ends_block = std::iter::from_fn(|| self.outer_lines.pop_if(|(outer, _)| *outer > indent)).count() > 0;
         let sibling = self.outer_lines.pop_if(|(outer, _)| *outer == indent);
         self.outer_lines.push((indent, first));
