@@ -20,7 +20,7 @@ export interface Failure {
   code: ErrorCode;
 }
 
-/** Aborts every call under way, and resolves when their child processes are gone. Later calls work as before. */
+/** Aborts every call under way, ends open connections, and resolves when their child processes are gone. Later calls work as before. */
 export declare function close(): Promise<void>;
 
 // `eval` cannot be declared in strict JavaScript, but it can be imported under another name.
@@ -226,6 +226,19 @@ export declare function index(
 /** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
 export declare function index(args?: IndexArgs, options?: IndexOptions): Promise<IndexResult>;
 
+/** The second argument of `railsConsole`. */
+export type RailsConsoleOptions = CallOptions & ConsoleSettings;
+
+/** What `railsConsole` resolves with. */
+export type RailsConsoleResult<Output = ConsoleOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | Failure;
+
+/** Calls one of the console's tools on a running Rails application. The first call boots the application, which then stays up until `close()` or the end of the process. */
+export declare function railsConsole(
+  args: RailsConsoleArgs,
+  options?: RailsConsoleOptions,
+): Promise<RailsConsoleResult>;
+
 /**
  * Why a call failed.
  */
@@ -254,6 +267,12 @@ export type ErrorCode =
   | 'incomplete-run'
   | 'scope-exceeded'
   | 'dry-run'
+  | 'not-configured'
+  | 'connection-failed'
+  | 'application-failed'
+  | 'record-not-found'
+  | 'refused'
+  | 'not-confirmed'
   | 'checkpoint-not-found'
   | 'duplicate-label'
   | 'store-damaged'
@@ -1375,6 +1394,11 @@ export interface IndexImported {
   repository?: string;
 }
 
+/**
+ * The answer of one console tool. docs/console.md lists the fields of each.
+ */
+export type ConsoleOutput = { timing_ms: number; truncated?: boolean; [field: string]: any };
+
 export interface SymbolsArgs {
   /**
    * The file to outline, such as `src/auth/login.ts`.
@@ -1803,3 +1827,72 @@ export interface IndexArgs {
 }
 
 export type IndexAction = 'update' | 'rebuild' | 'embed' | 'status' | 'migrate' | 'import';
+
+/**
+ * One call of a console tool.
+ */
+export interface RailsConsoleArgs {
+  /**
+   * The tool, with or without `console_`: `count` or `console_count`.
+   */
+  tool: string;
+  /**
+   * That tool's parameters.
+   */
+  params?: Record<string, unknown>;
+}
+
+/**
+ * How to reach the application. A setting here wins over the same key in the config file.
+ */
+export interface ConsoleSettings {
+  /**
+   * The YAML config file. By default `CODEBASE_CONSOLE_CONFIG`, else `~/.codebase_index/console.yml`.
+   */
+  config?: string;
+  /**
+   * The audit log. By default `~/.codebase_index/console_audit.jsonl`.
+   */
+  auditLog?: string;
+  /**
+   * Asks a person whether a write or an eval may run. Without it, they are refused.
+   */
+  confirm?: (message: string) => boolean | Promise<boolean>;
+  /**
+   * Where the application runs.
+   */
+  mode?: ConsoleMode;
+  /**
+   * The application's folder. By default the current one.
+   */
+  directory?: string;
+  /**
+   * The container, in `docker` mode.
+   */
+  container?: string;
+  /**
+   * The machine, in `ssh` mode.
+   */
+  host?: string;
+  /**
+   * The login, in `ssh` or `docker` mode.
+   */
+  user?: string;
+  /**
+   * What starts Ruby inside the application. By default `bin/rails runner`.
+   */
+  command?: string;
+  /**
+   * How long one request may take. By default 5000.
+   */
+  timeoutMs?: number;
+  /**
+   * More columns to redact, as `column` or `table.column`.
+   */
+  redactedColumns?: string[];
+}
+
+/**
+ * Where a Rails application runs: on this machine, in a container, or on another machine.
+ */
+export type ConsoleMode = 'direct' | 'docker' | 'ssh';

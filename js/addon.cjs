@@ -27,6 +27,7 @@ const { join } = require('node:path');
  * @property {(tool: string) => string} describeTool
  * @property {() => string} describeTypes
  * @property {() => string} guidance
+ * @property {(listener: Listener) => void} startClosing
  * @property {() => void} killChildren
  * @property {() => void} closeIndexes
  * @property {typeof import('../index.js').precisionAtK} precisionAtK

@@ -185,7 +185,7 @@ function callSync(tool, args, options) {
 }
 
 /**
- * Aborts every call under way, and waits until each has stopped.
+ * Aborts every call under way, waits until each has stopped, and ends the open connections.
  * @returns {Promise<void>}
  */
 async function close() {
@@ -195,6 +195,7 @@ async function close() {
   await Promise.all(calls.map(([, done]) => done));
   addon.closeIndexes();
   require('./local-model.cjs').closeLocalModel();
+  await new Promise((resolve) => addon.startClosing(resolve));
 }
 
 module.exports = { call, callSync, close, encodeOptions, follow };

@@ -27,5 +27,6 @@ exports.mrr = metrics.mrr;
 exports.contextCompleteness = metrics.contextCompleteness;
 exports.tokenEfficiency = metrics.tokenEfficiency;
 exports.ndcgAt10 = metrics.ndcgAt10;
+exports.railsConsole = tool('rails_console');
 exports.close = close;
 exports.default = require('./opencode/plugin.cjs');

@@ -9,4 +9,5 @@ export const { symbols, symbolsSync, batchSymbols, chunk, testRunner, checkpoint
 export const { search, index } = api;
 export const { evaluate, precisionAtK, recall, mrr, contextCompleteness, tokenEfficiency, ndcgAt10 } = api;
 export { evaluate as eval };
+export const { railsConsole } = api;
 export default api.default;

@@ -12,6 +12,7 @@ pub mod node;
 // Tools.
 pub mod checkpoint;
 pub mod chunk;
+pub mod console;
 pub mod eval;
 pub mod index;
 pub mod symbols;

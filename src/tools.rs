@@ -6,6 +6,7 @@ mod shorten;
 use std::sync::LazyLock;
 
 use crate::call::{Error, Result};
+use crate::console;
 
 pub use definition::{Definition, Reply};
 pub use shorten::Shortening;
@@ -18,7 +19,7 @@ pub const GUIDANCE: &str = "\
     Restore it when redoing the change is faster than repairing it.";
 
 static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
-    vec![
+    let mut tools = vec![
         Definition::of::<crate::symbols::Symbols>()
             .function("symbols")
             .sync_function("symbolsSync")
@@ -49,8 +50,18 @@ static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::of::<crate::index::RetrievalReportGap>(),
         Definition::of::<crate::index::RetrievalExplain>(),
         Definition::of::<crate::index::RetrievalSuggest>(),
-    ]
+    ];
+    tools.push(Definition::of::<console::RailsConsole>().function("railsConsole").not_for_models());
+    console::each_tool(&mut tools);
+    tools
 });
+
+/// The console's tools have a server of their own, `swarm-native console`.
+impl console::ToolVisitor for Vec<Definition> {
+    fn visit<O: console::Operation>(&mut self) {
+        self.push(Definition::of::<console::ConsoleTool<O>>().not_for_models());
+    }
+}
 
 const OUTLINES: Shortening = Shortening {
     expendable: &["jsdoc"],

@@ -48,6 +48,14 @@ pub enum Code {
     ScopeExceeded,
     DryRun,
 
+    // The Rails console.
+    NotConfigured,
+    ConnectionFailed,
+    ApplicationFailed,
+    RecordNotFound,
+    Refused,
+    NotConfirmed,
+
     // Checkpoints.
     CheckpointNotFound,
     DuplicateLabel,

@@ -70,6 +70,7 @@ pub fn all() -> Result<Vec<Command>> {
             render: super::render::index,
         }
         .build()?,
+        super::rails::command()?,
         super::eval::command()?,
         super::generate::command(),
     ])

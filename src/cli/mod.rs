@@ -7,6 +7,7 @@ mod flags;
 mod generate;
 mod mcp;
 mod progress;
+mod rails;
 pub mod render;
 
 use std::io::Write;

@@ -199,6 +199,16 @@ pub fn describe_types() -> String {
     Definition::describe_types(tools::all()).to_string()
 }
 
+/// Ends the connections that outlive calls. `done` comes when their processes are gone.
+#[napi]
+pub fn start_closing(listener: Listener) -> napi::Result<()> {
+    let link = Call::new(Some(listener)).link;
+    Ok(pool::spawn(Runs::OnOwnThread, move || {
+        crate::console::close_all();
+        link.finish(Value::Null.to_string());
+    })?)
+}
+
 /// Kills every child process that a call has started and that still runs.
 #[napi]
 pub fn kill_children() {

@@ -5,6 +5,7 @@ mod excerpt;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod group;
+mod resident;
 #[cfg(unix)]
 mod strays;
 
@@ -18,6 +19,7 @@ use group::Group;
 
 pub use excerpt::Excerpt;
 pub use group::kill_all;
+pub use resident::Resident;
 
 /// How long a group has between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(1);
@@ -129,7 +131,7 @@ impl Command {
     pub fn run(&self, mut watch: impl FnMut(Event<'_>) -> Result<()>) -> Result<Exit> {
         self.host.cancel.check()?;
         let start = Instant::now();
-        let mut group = self.start()?;
+        let mut group = self.start(Stdio::null())?;
         let mut stopped = Ok(());
         let mut tell = |event: Event<'_>| {
             if stopped.is_ok() {
@@ -173,7 +175,7 @@ impl Command {
         }
     }
 
-    fn start(&self) -> Result<Group> {
+    fn start(&self, stdin: Stdio) -> Result<Group> {
         let name = self.program.display();
         let program = find_program(&self.program, &self.host).ok_or_else(|| {
             Error::new(Code::ProgramNotFound, format!("{name} was not found; install it or put it on PATH"))
@@ -196,7 +198,7 @@ impl Command {
                 pipes.push((Stream::Stderr, stderr));
                 stderr_end
             };
-            command.stdin(Stdio::null()).stdout(stdout_end).stderr(stderr_end);
+            command.stdin(stdin).stdout(stdout_end).stderr(stderr_end);
             // The command goes with this call, and with it our copies of the pipes' far ends.
             Group::start(command, pipes, self.ends_strays)
         };

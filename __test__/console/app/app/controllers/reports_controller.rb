@@ -1,0 +1,6 @@
+class ReportsController < ActionController::Base
+  def show
+    sleep 0.4
+    raise "the report failed"
+  end
+end

@@ -1,0 +1,3 @@
+class ReportJob < ActiveJob::Base
+  def perform(*words); end
+end

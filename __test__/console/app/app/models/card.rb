@@ -1,0 +1,3 @@
+class Card < ActiveRecord::Base
+  belongs_to :user
+end

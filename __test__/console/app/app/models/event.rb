@@ -1,0 +1,2 @@
+class Event < ActiveRecord::Base
+end

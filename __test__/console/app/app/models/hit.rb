@@ -1,0 +1,2 @@
+class Hit < ActiveRecord::Base
+end

@@ -1,0 +1,3 @@
+class LineItem < ActiveRecord::Base
+  belongs_to :order
+end

@@ -1,0 +1,3 @@
+class Setting < ActiveRecord::Base
+  validates :value, length: { maximum: 40 }
+end

@@ -1,0 +1,7 @@
+class FreeShippingEligibility
+  def initialize(order)
+    @order = order
+  end
+
+  def eligible? = @order.total >= 50
+end

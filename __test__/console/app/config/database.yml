@@ -1,0 +1,2 @@
+development:
+  url: <%= ENV["DATABASE_URL"] %>

@@ -1,0 +1,4 @@
+Rails.application.routes.draw do
+  resources :orders, only: %i[index show]
+  get "reports/:token", to: "reports#show"
+end

@@ -1,0 +1,3 @@
+import { suite } from './suite/index.ts';
+
+suite('mysql');
