@@ -32,6 +32,10 @@ describe('bad input', () => {
     });
   }
 
+  test('a broken package.json is named as the cause', async () => {
+    expect((await runTests(folder({ 'package.json': '{"a": 1,}' }))).error).toContain('not valid JSON');
+  });
+
   test('no framework lists what was looked for', async () => {
     expect(await runTests(folder())).toMatchObject({
       framework: 'none',

@@ -65,6 +65,11 @@ impl Search<'_> {
         }
         suites.sort_by_key(|suite| !has_tests(suite));
         if suites.is_empty() {
+            let manifest = self.project.read_in(self.folder, "package.json");
+            if let (false, Err(cause)) = (manifest.is_empty(), serde_json::from_str::<serde_json::Value>(&manifest)) {
+                let message = format!("No test framework detected: package.json is not valid JSON: {cause}");
+                return Err(Error::new(Code::NoTestFramework, message));
+            }
             let place = self.project.absolute(self.folder);
             let message = format!("No test framework detected in {}. {LOOKED_FOR}", place.display());
             return Err(Error::new(Code::NoTestFramework, message));
