@@ -11,6 +11,7 @@ use crate::call::{Cancel, Code, Error, Result};
 /// Makes the folders above it.
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
+        #[cfg_attr(not(unix), allow(unused_mut))]
         let mut builder = tempfile::Builder::new();
         // The umask decides, as for any new file; tempfile's own default is owner-only.
         #[cfg(unix)]
