@@ -226,6 +226,66 @@ export declare function index(
 /** Manage the code index. search keeps it fresh by itself, so call this only to see its status, to rebuild it, or when the user asks for embeddings or an import. */
 export declare function index(args?: IndexArgs, options?: IndexOptions): Promise<IndexResult>;
 
+/** The second argument of `devLoop`. */
+export type DevLoopOptions = CallOptions & DevLoopSettings;
+
+/** What `devLoop` resolves with. */
+export type DevLoopResult<Output = DevLoopOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | Failure;
+
+/** Keeps an agent at a task until it is really done. `start` gives the first prompt. Call `step` each time the agent wants to stop: on `decision: "block"`, send it `reason` as the next prompt, and otherwise let it stop. `status` shows the pass rate by iteration, and `cancel` ends the loop. */
+export declare function devLoop(
+  args: DevLoopArgs & { action: 'start' },
+  options?: DevLoopOptions,
+): Promise<DevLoopResult<LoopStarted>>;
+/** Keeps an agent at a task until it is really done. `start` gives the first prompt. Call `step` each time the agent wants to stop: on `decision: "block"`, send it `reason` as the next prompt, and otherwise let it stop. `status` shows the pass rate by iteration, and `cancel` ends the loop. */
+export declare function devLoop(
+  args: DevLoopArgs & { action: 'status' },
+  options?: DevLoopOptions,
+): Promise<DevLoopResult<LoopStatus>>;
+/** Keeps an agent at a task until it is really done. `start` gives the first prompt. Call `step` each time the agent wants to stop: on `decision: "block"`, send it `reason` as the next prompt, and otherwise let it stop. `status` shows the pass rate by iteration, and `cancel` ends the loop. */
+export declare function devLoop(
+  args: DevLoopArgs & { action: 'cancel' },
+  options?: DevLoopOptions,
+): Promise<DevLoopResult<LoopCancelled>>;
+/** Keeps an agent at a task until it is really done. `start` gives the first prompt. Call `step` each time the agent wants to stop: on `decision: "block"`, send it `reason` as the next prompt, and otherwise let it stop. `status` shows the pass rate by iteration, and `cancel` ends the loop. */
+export declare function devLoop(
+  args: DevLoopArgs & { action: 'step' },
+  options?: DevLoopOptions,
+): Promise<DevLoopResult<LoopDecision>>;
+/** Keeps an agent at a task until it is really done. `start` gives the first prompt. Call `step` each time the agent wants to stop: on `decision: "block"`, send it `reason` as the next prompt, and otherwise let it stop. `status` shows the pass rate by iteration, and `cancel` ends the loop. */
+export declare function devLoop(args: DevLoopArgs, options?: DevLoopOptions): Promise<DevLoopResult>;
+
+/** The second argument of `reflect`. */
+export type ReflectOptions = CallOptions;
+
+/** What `reflect` resolves with. */
+export type ReflectResult<Output = ReflectOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | Failure;
+
+/** Reads from an agent's transcript what one iteration tried, what worked and what failed, and whether it repeats the error of the two before it. */
+export declare function reflect(args?: ReflectArgs, options?: ReflectOptions): Promise<ReflectResult>;
+
+/** The second argument of `convergence`. */
+export type ConvergenceOptions = CallOptions & ConvergenceSettings;
+
+/** What `convergence` resolves with. */
+export type ConvergenceResult<Output = ConvergenceOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | Failure;
+
+/** Tells from each iteration's results whether an agent loop has succeeded, is stuck or is still exploring. */
+export declare function convergence(args?: ConvergenceArgs, options?: ConvergenceOptions): Promise<ConvergenceResult>;
+
+/** The second argument of `route`. */
+export type RouteOptions = CallOptions & RouteSettings;
+
+/** What `route` resolves with. */
+export type RouteResult<Output = RouteOutput> =
+  (Output & { success: true; code?: undefined; error?: undefined }) | Failure;
+
+/** Chooses the agent for the next iteration of an agent loop. */
+export declare function route(args?: RouteArgs, options?: RouteOptions): Promise<RouteResult>;
+
 /** The second argument of `railsConsole`. */
 export type RailsConsoleOptions = CallOptions & ConsoleSettings;
 
@@ -282,7 +342,8 @@ export type ErrorCode =
   | 'corrupt-index'
   | 'newer-format'
   | 'database-failed'
-  | 'embedding-failed';
+  | 'embedding-failed'
+  | 'loop-running';
 
 /**
  * How far a long call has come.
@@ -1395,6 +1456,265 @@ export interface IndexImported {
 }
 
 /**
+ * The result of `devLoop`.
+ */
+export type DevLoopOutput = LoopStarted | LoopStatus | LoopCancelled | LoopDecision;
+
+/**
+ * The result of `start`.
+ */
+export interface LoopStarted {
+  /**
+   * The first iteration's prompt, for the agent.
+   */
+  prompt: string;
+  /**
+   * For the user. It ends with the warnings.
+   */
+  message: string;
+  /**
+   * What may keep the loop from running as asked.
+   */
+  warnings: string[];
+}
+
+/**
+ * The result of `status`: the running loop, or else the latest one.
+ */
+export interface LoopStatus {
+  /**
+   * Whether a loop is running.
+   */
+  active: boolean;
+  /**
+   * Where the loop stands or why it ended, and a table of the pass rate by iteration.
+   */
+  message: string;
+  task?: string;
+  /**
+   * The iteration under way, or the last one.
+   */
+  iteration?: number;
+  max_iterations?: number;
+  completion_promise?: string;
+  /**
+   * `initial`, then `develop`, `debug` or `redesign`.
+   */
+  phase?: string;
+  /**
+   * The conversation that owns the running loop.
+   */
+  session_id?: string;
+  outcome?: LoopOutcome;
+  best_checkpoint?: LoopCheckpoint;
+  /**
+   * The finished iterations.
+   */
+  history: LoopIteration[];
+}
+
+/**
+ * Why a loop ended: the agent made its `promise`; under `verify` and with no promise, the `tests_pass`;
+ * it reached `max_iterations`; it was `cancelled`; or it `failed`, as its state was corrupt or the agent kept crashing.
+ */
+export type LoopOutcome = 'promise' | 'tests_pass' | 'max_iterations' | 'cancelled' | 'failed';
+
+/**
+ * A checkpoint that a loop saved, with the results of its tests.
+ */
+export interface LoopCheckpoint {
+  /**
+   * For `checkpoint`'s `restore`.
+   */
+  label: string;
+  iteration: number;
+  /**
+   * Absent if no test ran.
+   */
+  test_pass_rate?: number;
+  passed: number;
+  failed: number;
+}
+
+/**
+ * One finished iteration.
+ */
+export interface LoopIteration {
+  /**
+   * Counts from 1.
+   */
+  iteration: number;
+  /**
+   * Passed tests over tests run, from 0 to 1. Absent if no test ran.
+   */
+  test_pass_rate?: number;
+  /**
+   * From 0 to 1.
+   */
+  lint_score?: number;
+  /**
+   * False if the build failed.
+   */
+  build_success?: boolean;
+  /**
+   * The same for iterations that ended in the same errors.
+   */
+  error_hash?: string;
+  /**
+   * Tests that passed.
+   */
+  passed: number;
+  /**
+   * Tests that failed.
+   */
+  failed: number;
+  /**
+   * True if the loop ran the tests. Otherwise the counts are from the agent's own last run.
+   */
+  measured: boolean;
+  /**
+   * What was tried, and the error that it ended in.
+   */
+  summary: string;
+  /**
+   * True if it ended in the same error as the two before it.
+   */
+  thrashing: boolean;
+  status?: ConvergenceStatus;
+  /**
+   * The agent that the next iteration was routed to.
+   */
+  next_agent?: string;
+  /**
+   * The label of the checkpoint saved after it.
+   */
+  checkpoint?: string;
+}
+
+/**
+ * Where a loop stands.
+ */
+export type ConvergenceStatus = 'converged_success' | 'budget_exhausted' | 'thrashing' | 'stuck_plateau' | 'exploring';
+
+/**
+ * The result of `cancel`.
+ */
+export interface LoopCancelled {
+  /**
+   * False if no loop was running.
+   */
+  cancelled: boolean;
+  message: string;
+}
+
+/**
+ * The result of `step`. With neither `decision` nor `outcome`, the conversation has no loop.
+ */
+export interface LoopDecision {
+  /**
+   * Present if the agent must go on.
+   */
+  decision?: 'block';
+  /**
+   * With `decision`: the next prompt.
+   */
+  reason?: string;
+  /**
+   * For the user: the iteration that starts, or why the loop ended.
+   */
+  systemMessage?: string;
+  /**
+   * Present if the loop ended now.
+   */
+  outcome?: LoopOutcome;
+  /**
+   * The iteration that starts, or the one in which the loop ended.
+   */
+  iteration?: number;
+  /**
+   * With `decision`: the agent that the prompt delegates to.
+   */
+  agent?: string;
+  best_checkpoint?: LoopCheckpoint;
+  /**
+   * What went wrong without changing the decision.
+   */
+  warnings: string[];
+}
+
+/**
+ * The result of `reflect`.
+ */
+export interface ReflectOutput {
+  /**
+   * Counts from 1.
+   */
+  iteration: number;
+  /**
+   * The agents, files and commands that were used.
+   */
+  approach: string;
+  /**
+   * The edits and commands that worked.
+   */
+  successes: string[];
+  /**
+   * Each failure with its real error message, those still open first.
+   */
+  failures: string[];
+  /**
+   * The same for the same errors, whatever their line numbers, durations, addresses and temporary
+   * paths. Null if nothing failed, or if the tests passed in the end.
+   */
+  error_hash: string | null;
+  /**
+   * True when this iteration and the two before it share an `error_hash`.
+   */
+  thrashing: boolean;
+  /**
+   * A line for every earlier iteration.
+   */
+  prior_iterations_summary: string;
+  /**
+   * How many tool calls the transcript holds.
+   */
+  tool_calls: number;
+  /**
+   * Where the reflection was written. Absent with fewer than 10 tool calls.
+   */
+  file?: string;
+  /**
+   * What could not be read.
+   */
+  warnings: string[];
+}
+
+/**
+ * The result of `convergence`.
+ */
+export interface ConvergenceOutput {
+  status: ConvergenceStatus;
+  /**
+   * The figures behind the status, as a sentence.
+   */
+  reason: string;
+}
+
+/**
+ * The result of `route`.
+ */
+export interface RouteOutput {
+  /**
+   * The agent to delegate to.
+   */
+  agent: string;
+  /**
+   * Why, as a sentence.
+   */
+  reason: string;
+}
+
+/**
  * The answer of one console tool. docs/console.md lists the fields of each.
  */
 export type ConsoleOutput = { timing_ms: number; truncated?: boolean; [field: string]: any };
@@ -1827,6 +2147,247 @@ export interface IndexArgs {
 }
 
 export type IndexAction = 'update' | 'rebuild' | 'embed' | 'status' | 'migrate' | 'import';
+
+/**
+ * The arguments of `devLoop`.
+ */
+export interface DevLoopArgs {
+  /**
+   * `step` is one stop decision. `command` does what `line` says.
+   */
+  action: 'start' | 'status' | 'cancel' | 'step' | 'command';
+  /**
+   * What the agent is to do.
+   */
+  task?: string;
+  /**
+   * The loop ends after this many iterations. 8 by default.
+   */
+  max_iterations?: number;
+  /**
+   * The loop ends when the agent writes this text between `<promise>` and `</promise>`.
+   */
+  completion_promise?: string;
+  /**
+   * Run the tests at each stop. A promise then counts only if they pass; with no promise, passing ends the loop.
+   */
+  verify?: boolean;
+  /**
+   * After this many iterations, and each multiple, save a checkpoint and ask for a review.
+   */
+  checkpoint_every?: number;
+  /**
+   * The package whose tests are run. By default the whole project.
+   */
+  test_directory?: string;
+  /**
+   * The time limit of a test run, in seconds. 600 by default.
+   */
+  test_timeout?: number;
+  /**
+   * The conversation that starts the loop, or that wants to stop. By default `CLAUDE_CODE_SESSION_ID`.
+   */
+  session_id?: string;
+  /**
+   * A file of Claude Code's JSON lines, stored or streamed, or of OpenCode's messages.
+   */
+  transcript_path?: string;
+  /**
+   * In place of a file: its text, or the list of messages.
+   */
+  transcript?: string | object[];
+  /**
+   * For `step`: the agent's closing message. By default it is taken from the transcript.
+   */
+  last_assistant_message?: string;
+  /**
+   * For `command`: what the user typed after `/dev:loop`.
+   */
+  line?: string;
+}
+
+/**
+ * The thresholds and agents of a loop. Give the same ones to each call.
+ */
+export interface DevLoopSettings {
+  /**
+   * The lowest test pass rate that is a success. By default 0.95.
+   */
+  testThreshold?: number;
+  /**
+   * The lowest lint score that is a success. By default 0.9.
+   */
+  lintThreshold?: number;
+  /**
+   * The agent that builds. By default `dev:developer`.
+   */
+  developer?: string;
+  /**
+   * The agent that mends failing tests. By default `dev:debugger`.
+   */
+  debugger?: string;
+  /**
+   * The agent that finds another way when the loop is stuck. By default `dev:architect`.
+   */
+  architect?: string;
+  /**
+   * How many times in a row the host lets a stop be blocked, or 0 for any number. `start` warns of
+   * a longer loop. By default Claude Code's: `CLAUDE_CODE_STOP_HOOK_BLOCK_CAP`, or 8.
+   */
+  blockCap?: number;
+}
+
+/**
+ * The arguments of `reflect`.
+ */
+export interface ReflectArgs {
+  /**
+   * A file of Claude Code's JSON lines, stored or streamed, or of OpenCode's messages.
+   */
+  transcript_path?: string;
+  /**
+   * In place of a file: its text, or the list of messages.
+   */
+  transcript?: string | object[];
+  /**
+   * The iteration that the transcript shows. By default the running loop's, or else the one after
+   * the last reflection.
+   */
+  iteration?: number;
+  /**
+   * The earlier reflections. By default those in `.claude/dev-loop/reflections`.
+   */
+  prior_reflections?: Reflection[];
+}
+
+/**
+ * What one iteration tried, and what came of it.
+ */
+export interface Reflection {
+  /**
+   * Counts from 1.
+   */
+  iteration?: number;
+  /**
+   * The agents, files and commands that were used.
+   */
+  approach?: string;
+  /**
+   * The edits and commands that worked.
+   */
+  successes?: string[];
+  /**
+   * Each failure with its real error message, those still open first.
+   */
+  failures?: string[];
+  /**
+   * The same for the same errors, whatever their line numbers, durations, addresses and temporary
+   * paths. Null if nothing failed, or if the tests passed in the end.
+   */
+  error_hash?: string | null;
+  /**
+   * True when this iteration and the two before it share an `error_hash`.
+   */
+  thrashing?: boolean;
+  /**
+   * A line for every earlier iteration.
+   */
+  prior_iterations_summary?: string;
+}
+
+/**
+ * The arguments of `convergence`.
+ */
+export interface ConvergenceArgs {
+  /**
+   * The results of each iteration so far.
+   */
+  history?: IterationResult[];
+  /**
+   * The iteration that has just ended. By default the last one in `history`.
+   */
+  iteration?: number;
+  /**
+   * The loop's limit. By default there is none.
+   */
+  max_iterations?: number;
+}
+
+/**
+ * The results of one iteration.
+ */
+export interface IterationResult {
+  /**
+   * Counts from 1.
+   */
+  iteration?: number;
+  /**
+   * Passed tests over tests run, from 0 to 1. Absent if no test ran.
+   */
+  test_pass_rate?: number;
+  /**
+   * From 0 to 1.
+   */
+  lint_score?: number;
+  /**
+   * False if the build failed.
+   */
+  build_success?: boolean;
+  /**
+   * The same for iterations that ended in the same errors.
+   */
+  error_hash?: string;
+}
+
+/**
+ * What counts as success.
+ */
+export interface ConvergenceSettings {
+  /**
+   * The lowest test pass rate that is a success. By default 0.95.
+   */
+  testThreshold?: number;
+  /**
+   * The lowest lint score that is a success. By default 0.9.
+   */
+  lintThreshold?: number;
+}
+
+/**
+ * The arguments of `route`.
+ */
+export interface RouteArgs {
+  /**
+   * The loop's phase, such as `initial`.
+   */
+  phase?: string;
+  /**
+   * How the last iteration ended: `test_fail`, or anything else.
+   */
+  last_outcome?: string;
+  /**
+   * A status from `convergence`.
+   */
+  convergence_status?: string;
+}
+
+/**
+ * The names of the three agents.
+ */
+export interface RouteSettings {
+  /**
+   * The agent that builds. By default `dev:developer`.
+   */
+  developer?: string;
+  /**
+   * The agent that mends failing tests. By default `dev:debugger`.
+   */
+  debugger?: string;
+  /**
+   * The agent that finds another way when the loop is stuck. By default `dev:architect`.
+   */
+  architect?: string;
+}
 
 /**
  * One call of a console tool.

@@ -13,6 +13,7 @@ pub mod node;
 pub mod checkpoint;
 pub mod chunk;
 pub mod console;
+pub mod dev_loop;
 pub mod eval;
 pub mod index;
 pub mod symbols;

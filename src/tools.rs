@@ -50,6 +50,10 @@ static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::of::<crate::index::RetrievalReportGap>(),
         Definition::of::<crate::index::RetrievalExplain>(),
         Definition::of::<crate::index::RetrievalSuggest>(),
+        Definition::of::<crate::dev_loop::DevLoop>().function("devLoop").not_for_models(),
+        Definition::of::<crate::dev_loop::Reflect>().function("reflect").not_for_models(),
+        Definition::of::<crate::dev_loop::Convergence>().function("convergence").not_for_models(),
+        Definition::of::<crate::dev_loop::Route>().function("route").not_for_models(),
     ];
     tools.push(Definition::of::<console::RailsConsole>().function("railsConsole").not_for_models());
     console::each_tool(&mut tools);

@@ -108,8 +108,8 @@ export async function runBeside(cwd: string, command: string[], env: object) {
 }
 
 /** `opencode serve` in `cwd`, with a client for its HTTP API. */
-export async function serveOpencode(cwd: string, env: object) {
-  const command = [opencodeBinary(), 'serve', '--hostname', '127.0.0.1', '--port', '0'];
+export async function serveOpencode(cwd: string, env: object, generation: 1 | 2 = 1) {
+  const command = [opencodeBinary(generation), 'serve', '--hostname', '127.0.0.1', '--port', '0'];
   const server = Bun.spawn(command, { cwd, env, stdin: 'ignore', stdout: 'pipe', stderr: 'inherit' });
   let printed = '';
   let url: string | undefined;

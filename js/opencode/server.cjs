@@ -3,6 +3,7 @@
 
 const { addon } = require('../addon.cjs');
 const { autoCheckpoints } = require('./auto-checkpoint.cjs');
+const { loopHooks } = require('./loop.cjs');
 const { createTools } = require('./tools.cjs');
 
 /** @import { Plugin, ToolDefinition } from '@opencode-ai/plugin' with { 'resolution-mode': 'import' } */
@@ -37,12 +38,16 @@ async function server({ client, directory }, options) {
     options,
     async (id) => (await client.session.get({ path: { id } })).data?.parentID,
   );
+  const loop = loopHooks(client, directory, options);
   return {
+    ...loop.hooks,
     tool: { ...tools, checkpoint: askingToRestore(tools.checkpoint) },
     'experimental.chat.system.transform': async (_, { system }) => void system.push(addon.guidance()),
     'tool.execute.before': ({ tool, sessionID }, { args }) => turns.beforeTool(sessionID, tool, args),
     async event({ event }) {
-      if (event.type === 'session.idle') await turns.end(event.properties.sessionID);
+      if (event.type !== 'session.idle') return;
+      await turns.end(event.properties.sessionID);
+      await loop.onIdle(event.properties.sessionID);
     },
     dispose: turns.endAll,
   };

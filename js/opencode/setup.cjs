@@ -3,6 +3,7 @@
 
 const { addon } = require('../addon.cjs');
 const { autoCheckpoints } = require('./auto-checkpoint.cjs');
+const { setUpLoop } = require('./loop.cjs');
 const { NAMES, describe, execute } = require('./tools.cjs');
 
 /**
@@ -20,7 +21,8 @@ const { NAMES, describe, execute } = require('./tools.cjs');
  * @param {Context} context
  * @returns {Promise<(() => Promise<void>) | undefined>} what to call when the plugin is unloaded
  */
-async function setup({ location, options, tool, session }) {
+async function setup(context) {
+  const { location, options, tool, session } = context;
   // Late versions of OpenCode 1 may call this too, without tools. `server` serves them.
   if (!tool) return undefined;
   const { directory } = location;
@@ -39,6 +41,7 @@ async function setup({ location, options, tool, session }) {
   await session.hook('context', ({ system }) => void system.push({ type: 'text', text: addon.guidance() }));
   await tool.hook('execute.before', (call) => turns.beforeTool(call.sessionID, call.tool, call.input));
   await session.hook('experimental.idle', ({ sessionID }) => turns.end(sessionID));
+  await setUpLoop(context);
   return turns.endAll;
 }
 

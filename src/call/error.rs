@@ -69,6 +69,9 @@ pub enum Code {
     NewerFormat,
     DatabaseFailed,
     EmbeddingFailed,
+
+    // The agent loop.
+    LoopRunning,
 }
 
 /// A failure whose message names the thing, the cause and, where there is one, the next step.

@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Number, Value};
 
 use super::{Error, Result};
@@ -109,6 +110,12 @@ fn explain(field: &str, cause: &str) -> String {
         _ => words,
     };
     format!("{field} must be {}; got {}", in_json(expected), in_json(found))
+}
+
+/// For `#[serde(flatten, deserialize_with = "...")]`: without it, an error does not name the field.
+pub fn flattened<'de, D: Deserializer<'de>, T: Deserialize<'de>>(fields: D) -> Result<T, D::Error> {
+    serde_path_to_error::deserialize(fields)
+        .map_err(|error| serde::de::Error::custom(explain(&error.path().to_string(), &error.inner().to_string())))
 }
 
 fn shorten(text: &str) -> String {

@@ -52,6 +52,7 @@ pub fn all() -> Result<Vec<Command>> {
             render: super::render::checkpoint,
         }
         .build()?,
+        super::dev_loop::command()?,
         super::mcp::command(),
         super::doctor::command(),
         ToolCommand {

@@ -1,6 +1,7 @@
 //! The `swarm-native` command. It turns flags into a tool's arguments, and its result into text.
 
 pub mod commands;
+mod dev_loop;
 mod doctor;
 mod eval;
 mod flags;

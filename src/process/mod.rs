@@ -10,6 +10,7 @@ mod resident;
 mod strays;
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -57,6 +58,7 @@ pub struct Command {
     args: Vec<OsString>,
     env: Vec<(OsString, Option<OsString>)>,
     cwd: PathBuf,
+    input: Option<PathBuf>,
     timeout: Duration,
     merges_output: bool,
     ends_strays: bool,
@@ -76,6 +78,7 @@ impl Command {
             args: Vec::new(),
             env: Vec::new(),
             cwd: host.cwd.clone(),
+            input: None,
             timeout: Duration::from_secs(60),
             merges_output: false,
             ends_strays: false,
@@ -107,6 +110,11 @@ impl Command {
         &self.cwd
     }
 
+    /// Gives the program this file as its stdin.
+    pub fn input(self, file: &Path) -> Self {
+        Self { input: Some(file.to_owned()), ..self }
+    }
+
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
@@ -131,7 +139,11 @@ impl Command {
     pub fn run(&self, mut watch: impl FnMut(Event<'_>) -> Result<()>) -> Result<Exit> {
         self.host.cancel.check()?;
         let start = Instant::now();
-        let mut group = self.start(Stdio::null())?;
+        let stdin = match &self.input {
+            Some(file) => File::open(file).map_err(|cause| Error::io("read", file.display(), &cause))?.into(),
+            None => Stdio::null(),
+        };
+        let mut group = self.start(stdin)?;
         let mut stopped = Ok(());
         let mut tell = |event: Event<'_>| {
             if stopped.is_ok() {

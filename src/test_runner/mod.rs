@@ -30,6 +30,7 @@ use wording::{count, some_of};
 
 pub use args::{Args, Files, Scope, Settings};
 pub use framework::Framework;
+pub use pattern::Pattern;
 pub use result::{Failure, FileCoverage, Outcome, PackageRun, Status, TestCase, TestRun, Totals};
 
 pub struct TestRunner;

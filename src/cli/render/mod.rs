@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod chunk;
+mod dev_loop;
 mod eval;
 mod index;
 mod symbols;
@@ -11,6 +12,7 @@ use serde_json::Value;
 
 pub use checkpoint::checkpoint;
 pub use chunk::chunk;
+pub use dev_loop::{convergence, loop_message, loop_start, reflection, route};
 pub use symbols::symbols;
 pub use test_run::test_run;
 

@@ -1,0 +1,33 @@
+// Files that version 1 of the formats wrote. They must open in every later release.
+import { expect, test } from 'bun:test';
+import { cpSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { devLoop, reflect } from '@swarm/native';
+import { folder } from '../support/index.ts';
+import { env, loop } from './support.ts';
+
+function copyOf(sample: string, name: string) {
+  const cwd = folder();
+  cpSync(join(import.meta.dir, 'stored-v1', sample), join(cwd, name), { recursive: true });
+  return cwd;
+}
+
+test('a running loop goes on, with its history and reflections', async () => {
+  const options = { cwd: copyOf('claude', '.claude'), env };
+  expect(await devLoop({ action: 'status' }, options)).toMatchObject({
+    active: true,
+    task: 'Make the cart tests pass',
+    iteration: 2,
+    best_checkpoint: { iteration: 1, passed: 2 },
+    history: [{ test_pass_rate: 0.5, status: 'exploring' }],
+  });
+  expect((await reflect({ transcript: [] }, options)).prior_iterations_summary).toContain('Changed cart.py');
+  expect(await devLoop({ action: 'step', session_id: 'mine' }, options)).toMatchObject({ iteration: 3, warnings: [] });
+});
+
+test('a run of the suite is scored again', () => {
+  const cwd = copyOf('run', 'run');
+  // Git keeps no empty folder.
+  mkdirSync(join(cwd, 'run/unit/route-initial-01/project'));
+  expect(loop(cwd, ['analyze', 'run'])).toMatchObject({ status: 0, stdout: expect.stringContaining('1 of 1 passed') });
+});
