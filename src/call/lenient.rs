@@ -139,11 +139,11 @@ fn kind_of(value: &Value) -> &'static str {
 }
 
 fn coerce(value: &mut Value, schema: &Value) {
-    if let Some(choices) = schema["anyOf"].as_array() {
-        if let Some(choice) = choices.iter().find(|choice| choice["type"] == kind_of(value)) {
-            coerce(value, choice);
-        }
-        return;
+    // Where text is one of several allowed types, what was written stands.
+    if let Some(choices) = schema["anyOf"].as_array()
+        && choices.iter().all(|choice| choice["type"] != "string")
+    {
+        choices.iter().for_each(|choice| coerce(value, choice));
     }
     match (schema["type"].as_str(), &mut *value) {
         (Some("object"), Value::Object(fields)) if schema["properties"].is_object() => {

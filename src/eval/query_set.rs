@@ -73,9 +73,8 @@ impl JsonSchema for Source {
         true
     }
 
-    /// `oneOf` keeps the lenient reader of arguments away: a list and a file are held to the same rules.
     fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "oneOf": [{ "type": "string" }, generator.subschema_for::<Vec<Query>>()] })
+        schemars::json_schema!({ "anyOf": [{ "type": "string" }, generator.subschema_for::<Vec<Query>>()] })
     }
 }
 
