@@ -24,7 +24,10 @@ function importTime(runtime, load) {
     const elapsed = performance.now() - start;
     if (symbolsSync({ file: 'a.ts', source: 'export const a = 1' }).symbolCount === 1) console.log(String(elapsed));
   })()`;
-  const once = () => Number.parseFloat(execFileSync(runtime, ['-e', script], { cwd: root, encoding: 'utf8' }));
+  // An import is timed inside an ES module, where Node has started its module loader already.
+  const flags = runtime === process.execPath && load.includes('import') ? ['--input-type=module'] : [];
+  const once = () =>
+    Number.parseFloat(execFileSync(runtime, [...flags, '-e', script], { cwd: root, encoding: 'utf8' }));
   return median(Array.from({ length: 21 }, once));
 }
 
