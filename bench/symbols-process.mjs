@@ -25,5 +25,7 @@ for (let round = 0; round < job.warmUps; round++) {
 
 let result;
 const ms = await time(async () => (result = await call()));
-const peakBytes = process.resourceUsage().maxRSS * 1024;
+// On Linux, `maxRSS` starts at the size of the parent process.
+const status = process.platform === 'linux' ? readFileSync('/proc/self/status', 'utf8') : '';
+const peakBytes = Number(status.match(/VmHWM:\s*(\d+)/)?.[1] ?? process.resourceUsage().maxRSS) * 1024;
 console.log(JSON.stringify({ ms, peakBytes, resultBytes: JSON.stringify(result).length }));

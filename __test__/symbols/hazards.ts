@@ -55,6 +55,8 @@ export const hazards: Record<string, Record<string, Hazard>> = {
     'new over lines': chain('', 'new\n', 'a'),
     'unclosed functions': chain('', 'export function f() {\n'),
     aliases: (n) => `class A {${'m;'.repeat(n)}}\nexport {${'A as B,'.repeat(n)}}`,
+    'negations hidden by a pattern': (n) => `a = /"/ + ${'!'.repeat(n)}1 + /"/; label: 1`,
+    'hidden by a returned pattern': (n) => `a = typeof /"/ + ${nest('(', '1', ')')(n)} + /"/; label: 1`,
     'hidden by a pattern': (n) => `a = /"/ + ${nest('(', '1', ')')(n)} + /"/; label: 1`,
   },
   tsx: {

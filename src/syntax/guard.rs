@@ -48,7 +48,21 @@ pub fn guarded<T>(language: Language, text: &str, parse: impl FnOnce() -> T) -> 
     if text.len() > MAX_BRACKETS {
         check_depth(language, text.as_bytes())?;
     }
+    if text.len() > MAX_STACK / STACK_PER_BYTE {
+        check_bare_brackets(text.as_bytes())?;
+    }
     Ok(with_stack_for(text, parse))
+}
+
+/// Counts brackets wherever they stand, for text that is too long for the stack to cover and that
+/// may have misled [`check_depth`] into taking code for a string or a comment.
+fn check_bare_brackets(bytes: &[u8]) -> Result<(), Refusal> {
+    let open = bytes.iter().try_fold(0, |open: usize, byte| match byte {
+        b'(' | b'[' | b'{' => (open < MAX_CHAIN).then_some(open + 1),
+        b')' | b']' | b'}' => Some(open.saturating_sub(1)),
+        _ => Some(open),
+    });
+    open.map(drop).ok_or(Refusal::TooDeep)
 }
 
 pub(super) fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> T {
@@ -77,7 +91,7 @@ struct Depth {
 /// only to the end of the line.
 fn check_depth(language: Language, bytes: &[u8]) -> Result<(), Refusal> {
     let hash_comments = language.has_hash_comments();
-    let has_generics = matches!(language, Language::TypeScript(_));
+    let is_script = matches!(language, Language::TypeScript(_));
     let mut depth = Depth::default();
     let mut previous = b';';
     // Without this, a line of unmatched quotes would be searched once for each of them.
@@ -103,6 +117,8 @@ fn check_depth(language: Language, bytes: &[u8]) -> Result<(), Refusal> {
                 at = comment_end(bytes, start);
                 continue;
             }
+            // No operand stands before it, so it opens a pattern, whose quotes open no string.
+            b'/' if is_script && b"=(,:[&|?;~".contains(&previous) => at = pattern_end(bytes, at).unwrap_or(at),
             b'"' | b'\'' if start >= unquoted_until => match string_end(language, bytes, start) {
                 Some(end) => at = end,
                 None => unquoted_until = line_end(bytes, at),
@@ -123,10 +139,10 @@ fn check_depth(language: Language, bytes: &[u8]) -> Result<(), Refusal> {
             }
             b',' if depth.chain.open_lists == 0 => depth.chain.tokens = 0,
             b';' if !bytes[at..].trim_ascii_start().starts_with(b"else") => depth.chain = Chain::default(),
-            b'<' if has_generics && bytes.get(at).is_some_and(|next| !b" =".contains(next)) => {
+            b'<' if is_script && bytes.get(at).is_some_and(|next| !b" =".contains(next)) => {
                 depth.chain.open_lists += 1;
             }
-            b'>' if has_generics && previous != b'=' => {
+            b'>' if is_script && previous != b'=' => {
                 depth.chain.open_lists = depth.chain.open_lists.saturating_sub(1);
             }
             b':' if hash_comments => depth.chain.open_lists = depth.chain.open_lists.saturating_sub(1),
@@ -156,6 +172,23 @@ fn comment_end(bytes: &[u8], start: usize) -> usize {
         [b'/', b'*', rest @ ..] => memmem::find(rest, b"*/").map_or(bytes.len(), |close| start + close + 4),
         _ => line_end(bytes, start),
     }
+}
+
+/// The end of a short regular expression whose text starts at `start`.
+fn pattern_end(bytes: &[u8], start: usize) -> Option<usize> {
+    const LONGEST: usize = 200;
+    let (mut in_class, mut escaped) = (false, false);
+    for (at, &byte) in bytes.iter().enumerate().skip(start).take(LONGEST) {
+        match byte {
+            b'\n' => return None,
+            _ if escaped => {}
+            b'[' | b']' => in_class = byte == b'[',
+            b'/' if !in_class => return Some(at + 1),
+            _ => {}
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    None
 }
 
 /// The end of the string at `start`, unless it may hold code, which has to be read like any other.
