@@ -151,6 +151,12 @@ fn check_depth(language: Language, bytes: &[u8]) -> Result<(), Refusal> {
                 match &bytes[start..at] {
                     b"lambda" if language == Language::Python => depth.chain.open_lists += 1,
                     b"elsif" => depth.branches += 1,
+                    // An operator spelt as a word carries its statement over a line break too.
+                    b"and" | b"or" | b"if" | b"unless" | b"while" | b"until" | b"in" | b"instanceof" | b"as" => {
+                        previous = b'&';
+                        depth.chain.tokens += 1;
+                        continue;
+                    }
                     _ => {}
                 }
             }
