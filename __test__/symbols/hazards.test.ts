@@ -5,6 +5,11 @@ import { chunk, symbols } from '../../js/index.mjs';
 import { folder } from '../support';
 import { hazards } from './hazards';
 
+test('thousands of open type arguments are refused before tree-sitter sees them', async () => {
+  const result = await symbols({ file: 'a.java', source: hazards.java['angle brackets'](200_000) });
+  expect(result).toMatchObject({ code: 'parse-error', error: expect.stringContaining('nested too deeply') });
+});
+
 test.each(['ts', 'tsx', 'py', 'rb'])(
   'deep .%s files get an answer or a parse-error, and their neighbour is unaffected',
   async (extension) => {

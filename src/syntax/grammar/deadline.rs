@@ -2,9 +2,24 @@
 
 use std::time::{Duration, Instant};
 
+use crate::syntax::Refusal;
+
 const GRACE: Duration = Duration::from_millis(400);
 /// About a fifth of the usual speed.
 const NANOS_PER_BYTE: u64 = 1_000;
+
+/// Each `<` may open a list of type arguments, and tree-sitter unwinds thousands of open ones in a
+/// single step, during which it cannot be stopped.
+pub(super) fn check_angle_brackets(bytes: &[u8]) -> Result<(), Refusal> {
+    const MAX_OPEN: usize = 2_000;
+    let open = bytes.iter().try_fold(0, |open: usize, byte| match byte {
+        b'<' => (open < MAX_OPEN).then_some(open + 1),
+        b'>' => Some(open.saturating_sub(1)),
+        b';' | b'{' | b'}' => Some(0),
+        _ => Some(open),
+    });
+    open.map(drop).ok_or(Refusal::TooDeep)
+}
 
 /// Moves with the parser's progress, so that a long file is not taken for a slow one.
 pub(super) struct Deadline {

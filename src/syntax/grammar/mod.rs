@@ -63,6 +63,7 @@ pub(super) fn outline(language: Language, text: &str, detail: Detail) -> Result<
 fn parse(grammar: &Grammar, source: &[u8]) -> Result<Tree, Refusal> {
     let mut parser = Parser::new();
     parser.set_language(&(grammar.parser)()).map_err(|_| Refusal::TooSlow)?;
+    deadline::check_angle_brackets(source)?;
     let deadline = Deadline::start();
     let mut check = |state: &ParseState| match deadline.is_past(state.current_byte_offset()) {
         true => ControlFlow::Break(()),
