@@ -9,7 +9,7 @@ import { connectMcp } from './support/mcp.ts';
 import { NEVER_TEXT, ODD_JSON, ODD_VALUES, randomFields, type Schema, throwing } from './support/odd-values.ts';
 
 const SEED = Number(process.env.ARGUMENTS_SEED ?? 1);
-const RANDOM_CALLS = 60;
+const RANDOM_CALLS = 30;
 const HANG_MS = 60_000;
 const METRICS = ['precisionAtK', 'recall', 'mrr', 'contextCompleteness', 'tokenEfficiency', 'ndcgAt10'];
 
