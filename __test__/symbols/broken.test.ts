@@ -68,3 +68,39 @@ test.each([
   const result = await outline(file, source);
   expect([result.partial, result.symbolCount]).toEqual([undefined, 2]);
 });
+
+test.each([
+  [
+    'an unfinished import',
+    'a.cs',
+    lines('using Sys', '', 'namespace N', '{', '    class A', '    {', '        void b() {}', '    }', '}'),
+    ['N', 'N.A', 'N.A.b'],
+  ],
+  [
+    'a half-typed catch',
+    'a.java',
+    lines(
+      'class A {',
+      '    void a() {',
+      '        try {',
+      '            run();',
+      '        } catch (Error e',
+      '            stop();',
+      '        }',
+      '    }',
+      '    void b() {}',
+      '}',
+    ),
+    ['A', 'A.a', 'A.b'],
+  ],
+  ['a class without its opening brace', 'a.java', lines('class A', '    void a() {}', '}'), ['A', 'A.a']],
+  [
+    'a missing brace in a namespace that is not indented',
+    'a.cpp',
+    lines('namespace n {', 'MY_API void a();', 'void b() {', '  run();', 'void c() {}', '}'),
+    ['n', 'n.a', 'n.b', 'n.c'],
+  ],
+])('%s leaves the other names whole', async (_, file, source, names) => {
+  const result = await outline(file, source);
+  expect([result.partial, result.symbols.map((symbol) => symbol.name)]).toEqual([true, names]);
+});

@@ -63,9 +63,6 @@ describe('the names in each file agree with Universal Ctags', () => {
   }
 });
 
-/** These miss the targets, as docs/benchmarks.md says, and must not get worse. */
-const BELOW_TARGET = { 'C++': { halfTyped: 0.93, unclosed: 0.83 }, 'C#': { halfTyped: 0.94 } };
-
 describe('symbols survive an edit in progress', () => {
   for (const [language, library] of Object.entries(libraries)) {
     testWith('apt-get', 'python3')(
@@ -79,8 +76,8 @@ describe('symbols survive an edit in progress', () => {
         const halfTyped = await survival(sources, halfTypedLine, seeded(1), 5);
         const unclosed = await survival(sources, missingCloser, seeded(2), 5);
         console.log(language, JSON.stringify({ halfTyped, unclosed }));
-        expect(halfTyped.mean).toBeGreaterThanOrEqual(BELOW_TARGET[language]?.halfTyped ?? 0.95);
-        expect(unclosed.mean).toBeGreaterThanOrEqual(BELOW_TARGET[language]?.unclosed ?? 0.9);
+        expect(halfTyped.mean).toBeGreaterThanOrEqual(0.95);
+        expect(unclosed.mean).toBeGreaterThanOrEqual(0.9);
       },
       TEN_MINUTES,
     );

@@ -123,6 +123,8 @@ check(
     'pub mod m { pub const N: u8 = 1; }',
     'pub use far::{a as b};',
     '#[macro_export] macro_rules! twice { () => {} }',
+    'cfg_feature! { pub struct Gated; inner! { pub fn deep() {} } }',
+    'table! { users (id) { fn => 1 } }',
   ),
   [
     "2 class Point: pub struct Point<'a>",
@@ -139,6 +141,8 @@ check(
     '8 const m.N: pub const N: u8',
     '9 reexport b: pub use far::a as b <far>',
     '10 function twice: macro_rules! twice',
+    '11 class Gated: pub struct Gated',
+    '11 function deep: pub fn deep()',
   ],
 );
 

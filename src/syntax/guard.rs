@@ -5,14 +5,14 @@
 
 use std::fmt;
 
-use memchr::memmem;
+use memchr::{memchr_iter, memmem};
 
-use super::lines::line_end;
+use super::lines::{block_comment_end, line_end};
 use super::signature::closing_quote;
 use super::{Language, is_word_byte, word_end};
 
 /// Speculative parsing takes time that is quadratic in this depth.
-const MAX_BRACKETS: usize = 1_000;
+pub(super) const MAX_BRACKETS: usize = 1_000;
 /// The most tokens on one path from the root of a syntax tree to a leaf.
 const MAX_CHAIN: usize = 25_000;
 /// More than any of the parsers, or a visitor of its tree, takes for one byte of source.
@@ -57,6 +57,9 @@ pub fn guarded<T>(language: Language, text: &str, parse: impl FnOnce() -> T) -> 
 /// Counts brackets wherever they stand, for text that is too long for the stack to cover and that
 /// may have misled [`check_depth`] into taking code for a string or a comment.
 fn check_bare_brackets(bytes: &[u8]) -> Result<(), Refusal> {
+    if b"([{".iter().map(|&opener| memchr_iter(opener, bytes).count()).sum::<usize>() < MAX_CHAIN {
+        return Ok(());
+    }
     let open = bytes.iter().try_fold(0, |open: usize, byte| match byte {
         b'(' | b'[' | b'{' => (open < MAX_CHAIN).then_some(open + 1),
         b')' | b']' | b'}' => Some(open.saturating_sub(1)),
@@ -85,6 +88,8 @@ struct Depth {
     chain: Chain,
     /// Each `elsif` nests in the one before, whatever lies between them.
     branches: usize,
+    /// Words such as `static` in a row. At each of them, oxc looks ahead over all the others.
+    modifiers: usize,
 }
 
 /// An estimate from above. Text that it misreads (a regular expression, a heredoc) misleads it
@@ -164,7 +169,9 @@ fn check_depth(language: Language, bytes: &[u8]) -> Result<(), Refusal> {
         }
         previous = byte;
         depth.chain.tokens += 1;
-        if depth.outer.len() + depth.chain.open_lists > MAX_BRACKETS
+        depth.modifiers =
+            if is_script && at - start > 4 && is_modifier(&bytes[start..at]) { depth.modifiers + 1 } else { 0 };
+        if depth.outer.len() + depth.chain.open_lists + depth.modifiers > MAX_BRACKETS
             || depth.outer_tokens + depth.chain.tokens + depth.branches > MAX_CHAIN
         {
             return Err(Refusal::TooDeep);
@@ -173,9 +180,26 @@ fn check_depth(language: Language, bytes: &[u8]) -> Result<(), Refusal> {
     Ok(())
 }
 
+fn is_modifier(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"abstract"
+            | b"accessor"
+            | b"async"
+            | b"declare"
+            | b"export"
+            | b"override"
+            | b"private"
+            | b"protected"
+            | b"public"
+            | b"readonly"
+            | b"static"
+    )
+}
+
 fn comment_end(bytes: &[u8], start: usize) -> usize {
     match &bytes[start..] {
-        [b'/', b'*', rest @ ..] => memmem::find(rest, b"*/").map_or(bytes.len(), |close| start + close + 4),
+        [b'/', b'*', ..] => block_comment_end(bytes, start).unwrap_or(bytes.len()),
         _ => line_end(bytes, start),
     }
 }

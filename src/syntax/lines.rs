@@ -61,3 +61,9 @@ pub(super) fn indent_before(bytes: &[u8], offset: usize) -> Option<usize> {
         Some(at) => (before[at] == b'\n').then_some(offset - at - 1),
     }
 }
+
+/// The end of the comment whose `/*` is at `start`. A doc comment has a star on every line, but few slashes.
+pub(super) fn block_comment_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let rest = bytes.get(start + 2..)?;
+    memchr_iter(b'/', rest).find(|&slash| slash > 0 && rest[slash - 1] == b'*').map(|close| start + close + 3)
+}

@@ -7,6 +7,7 @@ mod guard;
 mod language;
 mod lines;
 mod outline;
+mod pattern;
 mod python;
 mod ruby;
 mod signature;
@@ -19,6 +20,7 @@ pub use guard::{Refusal, guarded};
 pub use language::{Dialect, Language};
 pub use lines::Lines;
 pub use outline::{Declaration, Detail, Kind, Outline, Span};
+pub use pattern::Pattern;
 
 /// Reads the declarations of `text`. A syntax error gives what can be read, with `partial` set.
 pub fn outline(language: Language, text: &str, detail: Detail) -> Result<Outline<'_>, Refusal> {
@@ -32,7 +34,7 @@ pub fn outline(language: Language, text: &str, detail: Detail) -> Result<Outline
 }
 
 /// A table that is true at each of `members`, for the inner loops of scanners.
-const fn byte_set(members: &[u8]) -> [bool; 256] {
+pub const fn byte_set(members: &[u8]) -> [bool; 256] {
     let mut set = [false; 256];
     let mut index = 0;
     while index < members.len() {
@@ -43,13 +45,13 @@ const fn byte_set(members: &[u8]) -> [bool; 256] {
 }
 
 /// Whether `byte` can be part of a name. Every non-ASCII byte is taken to be.
-fn is_word_byte(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     const WORD: [bool; 256] = byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$");
     WORD[usize::from(byte)] | (byte >= 0x80)
 }
 
 /// The end of the run of name characters that starts at `at`.
-fn word_end(bytes: &[u8], mut at: usize) -> usize {
+pub fn word_end(bytes: &[u8], mut at: usize) -> usize {
     while bytes.get(at).is_some_and(|&byte| is_word_byte(byte)) {
         at += 1;
     }

@@ -164,6 +164,17 @@ impl<'s> Outline<'s> {
         self.declarations.len() - 1
     }
 
+    /// Makes `new`, an overload or the other accessor, part of the declaration at `index`.
+    pub(super) fn continue_at(&mut self, index: usize, new: &Declaration<'s>) {
+        let is_last = index + 1 == self.declarations.len();
+        let earlier = &mut self.declarations[index];
+        earlier.doc = earlier.doc.or(new.doc);
+        // A setter far from its getter must not stretch the span over what lies between.
+        if is_last {
+            earlier.span.end = new.span.end;
+        }
+    }
+
     /// Removes the declarations for which `keep` is false, and everything inside them.
     pub(super) fn retain(&mut self, mut keep: impl FnMut(usize, &Declaration<'s>) -> bool) {
         let mut moved_to: Vec<Option<usize>> = Vec::with_capacity(self.declarations.len());

@@ -1,16 +1,14 @@
 //! C and C++. What is not `static`, private or in an unnamed namespace is exported.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::reader::{Item, Reader, Scope};
 use super::{Grammar, child_of_kind, fields, named_children};
 use crate::syntax::outline::slice;
-use crate::syntax::{Kind, Outline};
+use crate::syntax::{Kind, Outline, Pattern};
 
 pub(super) static C: Grammar = Grammar {
     parser: || tree_sitter_c::LANGUAGE.into(),
@@ -24,10 +22,10 @@ pub(super) static CPP: Grammar = Grammar { parser: || tree_sitter_cpp::LANGUAGE.
 
 /// `.h` is the extension of both languages' headers.
 pub(super) fn is_cpp_header(text: &str) -> bool {
-    static ONLY_CPP: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?m-u)^[ \t]*(?:namespace(?: \w+(?:::\w+)*)?\s*\{|template ?<|class \w+(?: \w+)*\s*[:{]|using namespace |(?:public|private):\s|#include <[a-z_]+>)").ok()
-    });
-    ONLY_CPP.as_ref().is_some_and(|pattern| pattern.is_match(text))
+    static ONLY_CPP: Pattern = Pattern::new(
+        r"(?m-u)^[ \t]*(?:namespace(?: \w+(?:::\w+)*)?\s*\{|template ?<|class \w+(?: \w+)*\s*[:{]|using namespace |(?:public|private):\s|#include <[a-z_]+>)",
+    );
+    ONLY_CPP.is_match(text)
 }
 
 fn declare<'s>(reader: &mut Reader<'s>, item: Item<'s, '_>) {

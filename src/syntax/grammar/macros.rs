@@ -5,7 +5,7 @@ use crate::syntax::Span;
 use crate::syntax::lines::line_end;
 use crate::syntax::{Language, is_word_byte, word_end};
 
-use super::repair::{blank, literal_end};
+use super::tokens::{blank, literal_end};
 
 /// A copy of `source` with such macros overwritten by spaces.
 pub(super) fn hide(source: &[u8]) -> Vec<u8> {

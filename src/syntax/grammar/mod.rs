@@ -7,16 +7,20 @@ mod deadline;
 mod go;
 mod java;
 mod macros;
+mod pairs;
+mod pare;
 mod php;
 mod reader;
 mod repair;
 mod rust;
+mod tokens;
 
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
 
-use super::guard::with_stack_for;
+use super::guard::{MAX_BRACKETS, with_stack_for};
 use super::{Detail, Language, Outline, Refusal};
 use deadline::Deadline;
 use reader::{Item, Reader};
@@ -41,33 +45,67 @@ pub(super) fn outline(language: Language, text: &str, detail: Detail) -> Result<
         Language::C if !c::is_cpp_header(text) => &c::C,
         _ => &c::CPP,
     };
+    check_nesting(language, text.as_bytes())?;
+    let deadline = Rc::new(Deadline::start());
     // What is parsed may be a changed copy, which always has the same length as `text`.
     let read = |parsed: &[u8]| {
-        let tree = parse(grammar, parsed)?;
-        let outline = Reader::read(grammar, language, text, tree.root_node(), detail);
+        let plain = matches!(language, Language::C | Language::Cpp).then(|| macros::hide(parsed));
+        let tree = parse(grammar, plain.as_deref().unwrap_or(parsed), None, &deadline)?;
+        let outline = Reader::read(grammar, language, text, tree.root_node(), detail, &deadline);
         Ok((outline, tree.root_node().has_error()))
     };
+    let with_at_least = |count: usize, changed: &[u8]| {
+        let (outline, has_error) = read(changed).ok()?;
+        (!has_error || outline.declarations.len() >= count).then_some(outline)
+    };
     with_stack_for(text, || {
-        let plain = matches!(language, Language::C | Language::Cpp).then(|| macros::hide(text.as_bytes()));
-        let source = plain.as_deref().unwrap_or(text.as_bytes());
-        let (outline, has_error) = read(source)?;
-        let repaired = has_error.then(|| repair::balance(language, source)).flatten();
-        let Some(repaired) = repaired else { return Ok(outline) };
-        let second = read(&repaired)
-            .ok()
-            .filter(|(second, has_error)| !has_error || second.declarations.len() >= outline.declarations.len());
-        Ok(Outline { partial: true, ..second.map_or(outline, |(second, _)| second) })
+        let source = text.as_bytes();
+        let (mut outline, has_error) = read(source)?;
+        let balanced = has_error.then(|| repair::balance(language, source)).flatten();
+        let partial = outline.partial || balanced.is_some();
+        // Brackets that do not match also turn local variables into declarations, so a few may go.
+        let most = outline.declarations.len() * 3 / 4;
+        outline = balanced.as_ref().and_then(|balanced| with_at_least(most, balanced)).unwrap_or(outline);
+        if outline.partial {
+            let heads = pare::to_heads(language, balanced.as_deref().unwrap_or(source));
+            if let Some(pared) = with_at_least(outline.declarations.len(), &heads) {
+                outline.declarations = pared.declarations;
+            }
+        }
+        Ok(Outline { partial, ..outline })
     })
 }
 
-fn parse(grammar: &Grammar, source: &[u8]) -> Result<Tree, Refusal> {
+/// tree-sitter unwinds thousands of open brackets in a single step, during which it cannot be
+/// stopped. Each `<` may be one, until its statement ends.
+fn check_nesting(language: Language, source: &[u8]) -> Result<(), Refusal> {
+    let (mut brackets, mut angles) = (0usize, 0usize);
+    for token in tokens::tokens(language, source) {
+        match source[token.span.start] {
+            b'(' | b'[' | b'{' => brackets += 1,
+            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
+            b'<' => angles += 1,
+            b'>' => angles = angles.saturating_sub(1),
+            b';' | b'=' => angles = 0,
+            _ => {}
+        }
+        if brackets.max(angles) > MAX_BRACKETS {
+            return Err(Refusal::TooDeep);
+        }
+    }
+    Ok(())
+}
+
+/// Parses `source`, or only its part `within`.
+fn parse(grammar: &Grammar, source: &[u8], within: Option<Range>, deadline: &Deadline) -> Result<Tree, Refusal> {
     let mut parser = Parser::new();
     parser.set_language(&(grammar.parser)()).map_err(|_| Refusal::TooSlow)?;
-    deadline::check_angle_brackets(source)?;
-    let deadline = Deadline::start();
-    let mut check = |state: &ParseState| match deadline.is_past(state.current_byte_offset()) {
-        true => ControlFlow::Break(()),
-        false => ControlFlow::Continue(()),
+    parser.set_included_ranges(within.as_slice()).map_err(|_| Refusal::TooSlow)?;
+    let mut reached = within.map_or(0, |range| range.start_byte);
+    let mut check = |state: &ParseState| {
+        let advance = state.current_byte_offset().saturating_sub(reached);
+        reached += advance;
+        if deadline.is_past_after(advance) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut check);
     parser

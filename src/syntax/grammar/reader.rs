@@ -1,13 +1,16 @@
 //! What the tree-sitter languages share: walking a list of items, and declaring one.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, Range};
 
-use super::{Grammar, named_children};
+use super::{Deadline, Grammar, named_children, parse};
 use crate::syntax::lines::indent_before;
 use crate::syntax::outline::{MAX_SCOPES, slice};
 use crate::syntax::{Declaration, Detail, Kind, Language, Outline, Span};
+
+const MAX_MACRO_DEPTH: usize = 6;
 
 /// Where an item stands.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +51,7 @@ pub(super) struct Reader<'s> {
     /// The declarations that are only the prototype of a function, in order.
     pub prototypes: Vec<usize>,
     grammar: &'static Grammar,
+    deadline: Rc<Deadline>,
     depth: usize,
 }
 
@@ -58,8 +62,10 @@ impl<'s> Reader<'s> {
         text: &'s str,
         root: Node,
         detail: Detail,
+        deadline: &Rc<Deadline>,
     ) -> Outline<'s> {
-        let mut reader = Reader { text, outline: Outline::new(language), prototypes: Vec::new(), grammar, depth: 0 };
+        let (outline, deadline) = (Outline::new(language), Rc::clone(deadline));
+        let mut reader = Reader { text, outline, prototypes: Vec::new(), grammar, deadline, depth: 0 };
         reader.items(Some(root), Scope { public: true, ..Scope::default() });
         (grammar.finish)(&mut reader);
         let mut outline = reader.outline;
@@ -104,6 +110,18 @@ impl<'s> Reader<'s> {
                     self.item(Item { node, scope, doc, start, attributes_start });
                 }
             }
+        }
+    }
+
+    /// Declares what stands between the brackets of a macro's `arguments`, if that is a list of items.
+    pub fn items_in_macro(&mut self, arguments: Node, scope: Scope<'s>) {
+        let (start_byte, end_byte) = (arguments.start_byte() + 1, arguments.end_byte().min(self.text.len()) - 1);
+        // Each level parses its text once more.
+        if self.depth <= MAX_MACRO_DEPTH && start_byte < end_byte {
+            let inside = Range { start_byte, end_byte, ..arguments.range() };
+            let tree = parse(self.grammar, self.text.as_bytes(), Some(inside), &self.deadline).ok();
+            let root = tree.as_ref().map(|tree| tree.root_node());
+            self.items(root.filter(|&root| !has_error_outside(root, self.grammar.bodies)), scope);
         }
     }
 

@@ -3,11 +3,11 @@
 
 use memchr::memmem;
 
-use super::macros::directive_end;
-use crate::syntax::lines::{blanks_at, line_end, line_start};
+use super::pairs;
+use super::tokens::{Token, blank, closer, is_label, opens_scope, tokens};
+use crate::syntax::lines::{line_end, line_start};
 use crate::syntax::outline::MAX_SCOPES;
-use crate::syntax::signature::closing_quote;
-use crate::syntax::{Language, Span, is_word_byte};
+use crate::syntax::{Language, is_word_byte};
 
 struct Open {
     bracket: u8,
@@ -30,6 +30,8 @@ struct Mender<'s> {
     outer_lines: Vec<(usize, usize)>,
     /// The end of the last token.
     code_end: usize,
+    /// The end of the last closing brace, which must outlast the rest of its line.
+    block_end: usize,
 }
 
 /// A copy of `source` whose brackets match, or `None` if they already do.
@@ -46,9 +48,15 @@ pub(super) fn balance(language: Language, source: &[u8]) -> Option<Vec<u8>> {
         indent: 0,
         outer_lines: Vec::new(),
         code_end: 0,
+        block_end: 0,
     };
-    for token in tokens(language, source) {
-        mender.read(token);
+    // Guessing by indentation can only harm a block that is whole, so each is read as one token.
+    let mut whole = pairs::whole(language, source).into_iter().peekable();
+    for mut token in tokens(language, source) {
+        if token.span.start >= mender.code_end {
+            token.span = whole.next_if(|pair| pair.start == token.span.start).unwrap_or(token.span);
+            mender.read(token);
+        }
     }
     // What is still open closes after the last token, as a final `#endif` may follow it.
     let room = source[mender.code_end..].iter().take_while(|byte| byte.is_ascii_whitespace()).count().saturating_sub(1);
@@ -76,20 +84,13 @@ fn is_balanced(language: Language, source: &[u8]) -> bool {
     matched && open.is_empty()
 }
 
-fn closer(bracket: u8) -> u8 {
-    match bracket {
-        b'(' => b')',
-        b'[' => b']',
-        _ => b'}',
-    }
-}
-
 impl Mender<'_> {
     fn read(&mut self, Token { span, indent, is_broken }: Token) {
         let byte = self.source[span.start];
         let block_start = indent.and_then(|indent| self.start_line(span.start, indent));
         match byte {
             _ if is_broken => blank(&mut self.mended[span.clone()]),
+            _ if span.len() > 1 => {}
             b'(' | b'[' | b'{' => self.open.push(Open {
                 bracket: byte,
                 at: span.start,
@@ -105,21 +106,34 @@ impl Mender<'_> {
                 };
                 match self.open.pop_if(is_own) {
                     Some(open) => self.indent = open.indent,
-                    // Without its first line, the rest of the block would be read as part of the one around it.
-                    None => blank(&mut self.mended[block_start.unwrap_or(span.start)..span.end]),
+                    None => self.mend_headless(block_start.unwrap_or(span.start), span.end),
                 }
             }
             _ => {}
         }
         self.code_end = span.end;
+        if self.source[span.end - 1] == b'}' {
+            self.block_end = span.end;
+        }
+    }
+
+    /// Mends a block that has lost its opening bracket. A class gets it back. Any other block goes,
+    /// or its statements would be read as part of the one around it.
+    fn mend_headless(&mut self, start: usize, end: usize) {
+        let head_end = line_end(&self.source[..end], start);
+        let head = &self.mended[start..head_end];
+        let mut words = head.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty());
+        let names_scope = words.any(opens_scope) && words.next().is_some() && !head.contains(&b'(');
+        match self.source[end - 1] {
+            b'}' if names_scope && head_end < end && !head.contains(&b'/') => self.mended[head_end] = b'{',
+            _ => blank(&mut self.mended[start..end]),
+        }
     }
 
     /// Closes the brackets that a line which starts at `first` can no longer be inside.
     /// Gives the start of the last line with the same indentation, if only deeper ones lie between.
     fn start_line(&mut self, first: usize, indent: usize) -> Option<usize> {
-        let line = self.source[first..line_end(self.source, first)].trim_ascii_end();
-        let is_label = line.ends_with(b":") || line.starts_with(b"case ") || line.starts_with(b"default:");
-        if is_label {
+        if is_label(self.source, first) {
             return None;
         }
         let closes = matches!(self.source[first], b')' | b']' | b'}');
@@ -150,7 +164,10 @@ impl Mender<'_> {
                 }
                 None if open.bracket == b'{' => self.mended[open.at] = b';',
                 None => {
-                    let line = line_start(self.source, open.at)..line_end(self.source, open.at);
+                    let mut line = line_start(self.source, open.at)..line_end(self.source, open.at);
+                    if (line.start..open.at).contains(&self.block_end) {
+                        line.start = self.block_end;
+                    }
                     // Whatever else the line opened goes with it.
                     while self.open.pop_if(|other| other.at >= line.start).is_some() {}
                     blank(&mut self.mended[line]);
@@ -164,76 +181,5 @@ impl Mender<'_> {
         let sibling = self.outer_lines.pop_if(|(outer, _)| *outer == indent);
         self.outer_lines.push((indent, first));
         sibling.map(|(_, start)| start).filter(|_| ends_block && self.outer_lines.len() <= MAX_SCOPES)
-    }
-}
-
-/// Overwrites all but the newlines with spaces.
-pub(super) fn blank(bytes: &mut [u8]) {
-    bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-}
-
-struct Token {
-    span: Span,
-    /// The indentation, if the token is the first on its line.
-    indent: Option<usize>,
-    /// A string that is never closed, up to the end of its line.
-    is_broken: bool,
-}
-
-/// Every literal and other byte of code, without comments and preprocessor lines.
-fn tokens(language: Language, source: &[u8]) -> impl Iterator<Item = Token> {
-    let mut at = 0;
-    let mut line = Some(0);
-    std::iter::from_fn(move || {
-        loop {
-            let start = at;
-            let byte = *source.get(at)?;
-            let literal = literal_end(language, source, at);
-            at = literal.map_or(at + 1, |end| end.unwrap_or_else(|| line_end(source, start)));
-            match byte {
-                b'\n' => line = Some(at),
-                b'#' if language != Language::Rust && source.get(at) != Some(&b'[') => {
-                    at = directive_end(source, at, drop)
-                }
-                _ if byte.is_ascii_whitespace() || (byte == b'/' && literal.is_some()) => {}
-                _ => {
-                    return Some(Token {
-                        span: start..at,
-                        indent: line.take().map(|line| blanks_at(source, line)),
-                        is_broken: literal == Some(None),
-                    });
-                }
-            }
-        }
-    })
-}
-
-/// If a comment or string starts at `at`, its end; `Some(None)` if it has none.
-pub(super) fn literal_end(language: Language, source: &[u8], at: usize) -> Option<Option<usize>> {
-    let until = |skip: usize, close: &[u8]| {
-        Some(Some(
-            memmem::find(&source[at + skip..], close).map_or(source.len(), |found| at + skip + found + close.len()),
-        ))
-    };
-    let one_line = || Some(closing_quote(source, at).map(|close| close + 1));
-    match (language, &source[..at], &source[at..]) {
-        (_, _, [b'/', b'/', ..]) => Some(Some(line_end(source, at))),
-        (_, _, [b'/', b'*', ..]) => until(2, b"*/"),
-        (Language::Go, _, [b'`', ..]) => until(1, b"`"),
-        (Language::Java | Language::CSharp, _, [b'"', b'"', b'"', ..]) => until(3, b"\"\"\""),
-        (Language::CSharp, [.., b'@'], [b'"', ..]) | (Language::Rust, [.., b' ' | b'(', b'r'], [b'"', ..]) => {
-            until(1, b"\"")
-        }
-        (Language::Rust, [.., b'#'], [b'"', ..]) => until(1, b"\"#"),
-        (Language::C | Language::Cpp, [.., b'R'], [b'"', b'(', ..]) => until(2, b")\""),
-        // A lifetime, or a separator between digits.
-        (Language::Rust, _, [b'\'', first, second, ..]) if *first != b'\\' && *second != b'\'' => None,
-        (_, [.., before], [b'\'', ..])
-            if before.is_ascii_digit() && source.get(at + 1).is_some_and(|&next| is_word_byte(next)) =>
-        {
-            None
-        }
-        (_, _, [b'"' | b'\'', ..]) => one_line(),
-        _ => None,
     }
 }

@@ -43,6 +43,11 @@ fn declare<'s>(reader: &mut Reader<'s>, item: Item<'s, '_>) {
                 .items(item.field("body"), Scope { owner, public: item.field("trait").is_some(), ..item.scope });
         }
         "foreign_mod_item" => return reader.items(item.field("body"), item.scope),
+        // Such a macro, as in `cfg_feature! { pub struct A; }`, mostly passes its items on.
+        "macro_invocation" => {
+            let block = child_of_kind(item.node, "token_tree").filter(|&it| reader.source(it).starts_with('{'));
+            return block.into_iter().for_each(|block| reader.items_in_macro(block, item.scope));
+        }
         "use_declaration" if exported => {
             return item.field("argument").into_iter().for_each(|tree| reexports(reader, item, tree, "", 0));
         }

@@ -71,12 +71,7 @@ impl<'s> Module<'s> {
             earlier.name == new.name && earlier.parent == new.parent
         });
         if let Some(index) = continued {
-            let earlier = &mut self.outline.declarations[index];
-            earlier.doc = earlier.doc.or(new.doc);
-            // A setter far from its getter must not stretch the span over what lies between.
-            if index + 1 == next {
-                earlier.span.end = new.span.end;
-            }
+            self.outline.continue_at(index, &new);
         } else {
             if is_property {
                 self.properties.insert((new.parent, new.name.clone()), next);

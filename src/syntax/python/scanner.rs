@@ -10,6 +10,9 @@ use crate::syntax::lines::{blanks_at, line_end};
 use crate::syntax::outline::{MAX_SCOPES, slice};
 use crate::syntax::{Declaration, Kind, Outline, is_word_byte};
 
+/// What a byte costs in fuel when it may have been given to ruff, and is then read again.
+const PARSER_COST: usize = 32;
+
 /// The outline, or `None` if the file is broken or needs a parser.
 pub fn scan(text: &str) -> Option<Outline<'_>> {
     Scanner::new(text, Mode::Quick).run().or_else(|| Scanner::new(text, Mode::Careful).run())
@@ -86,7 +89,11 @@ impl<'s> Scanner<'s> {
         while let Some((indent, start)) = lexer::next_code(self.bytes, next_line).filter(|_| self.fuel > 0) {
             next_line = match self.enter(indent, start).and_then(|()| self.statement(start)) {
                 Some(end) => end + 1,
-                None if self.mode == Mode::Recovering => self.abandon(start) + 1,
+                None if self.mode == Mode::Recovering => {
+                    let (read_to, end) = (self.code_end, self.abandon(start));
+                    self.fuel = self.fuel.saturating_sub(read_to.saturating_sub(end) * PARSER_COST);
+                    end + 1
+                }
                 None => return None,
             };
         }

@@ -23,7 +23,7 @@ pub(super) struct Scope {
 
 impl Scope {
     pub fn inside(self, parent: Option<usize>) -> Scope {
-        Scope { parent, depth: self.depth + 1, ..Scope::default() }
+        Scope { parent, depth: self.depth, ..Scope::default() }
     }
 }
 

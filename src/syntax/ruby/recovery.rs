@@ -52,14 +52,13 @@ fn broken_piece(reader: &mut Reader, piece: Span, scope: &mut Scope) {
         declaration.span.end = piece.end;
         declaration.kind
     });
-    match declared {
-        Some(Kind::Class | Kind::Module) => read(reader, rest, &mut scope.inside(Some(index))),
-        None if head.starts_with("class <") => {
-            read(reader, rest, &mut Scope { singleton: true, ..scope.inside(scope.parent) })
-        }
-        None => read(reader, rest, &mut Scope { depth: scope.depth + 1, ..*scope }),
-        Some(_) => {}
-    }
+    let inner = match declared {
+        Some(Kind::Class | Kind::Module) => scope.inside(Some(index)),
+        None if head.starts_with("class <") => Scope { singleton: true, ..scope.inside(scope.parent) },
+        None => *scope,
+        Some(_) => return,
+    };
+    read(reader, rest, &mut Scope { depth: scope.depth + 1, ..inner });
 }
 
 /// The indentation and start of the first line of code at or after `at`.

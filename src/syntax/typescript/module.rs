@@ -95,12 +95,7 @@ impl<'s> Module<'s> {
             earlier.is_some_and(|it| it.name == new.name && it.parent == new.parent && it.kind == new.kind)
         });
         if let Some(index) = continued {
-            let earlier = &mut self.outline.declarations[index];
-            earlier.doc = earlier.doc.or(new.doc);
-            // A setter far from its getter must not stretch the span over what lies between.
-            if index + 1 == next {
-                earlier.span.end = new.span.end;
-            }
+            self.outline.continue_at(index, &new);
         } else {
             self.outline.push(new);
         }

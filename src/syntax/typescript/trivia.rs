@@ -1,9 +1,9 @@
 //! Where white space, comments, strings and regular expressions end.
 
-use memchr::{memchr_iter, memchr3};
+use memchr::memchr3;
 
 use super::lexer::Position;
-use crate::syntax::lines::line_end;
+use crate::syntax::lines::{block_comment_end, line_end};
 use crate::syntax::outline::slice;
 use crate::syntax::word_end;
 
@@ -57,11 +57,7 @@ fn skip_rare_trivia<'s>(text: &'s str, position: &mut Position<'s>) -> bool {
 pub(super) fn comment_end(bytes: &[u8], start: usize) -> Option<usize> {
     match bytes.get(start..)? {
         [b'/', b'/', ..] => Some(line_end(bytes, start)),
-        // A doc comment has a star on every line, but few slashes.
-        [b'/', b'*', rest @ ..] => {
-            let close = memchr_iter(b'/', rest).find(|&slash| slash > 0 && rest[slash - 1] == b'*')?;
-            Some(start + close + 3)
-        }
+        [b'/', b'*', ..] => block_comment_end(bytes, start),
         _ => None,
     }
 }
