@@ -58,3 +58,7 @@ test('doctor says what is missing', () => {
   expect([git.ok, found.ok, framework.ok]).toEqual([true, false, false]);
   expect(found.detail).toContain('not a git repository');
 });
+
+test('a missing action is answered with the actions', () => {
+  expect(cli(folder(), ['checkpoint']).stderr).toMatch(/missing or invalid `action`; it is one of save, /);
+});

@@ -1,8 +1,6 @@
 // Finds the binary for this platform: beside the package, or in its platform package.
+// It loads no built-in module: under Bun, `node:fs` takes longer than the addon.
 'use strict';
-
-const { existsSync } = require('node:fs');
-const { join } = require('node:path');
 
 /**
  * A call under way. `src/node/mod.rs` documents this and the addon's functions.
@@ -15,7 +13,7 @@ const { join } = require('node:path');
 
 /** @typedef {{ narrow: string, wide: string, cells: Uint32Array }} Packed */
 
-/** @typedef {(event: 'progress' | 'ask' | 'done' | 'done-in-pieces', json: string) => void} Listener */
+/** @typedef {(event: 'progress' | 'packed' | 'ask' | 'done' | 'done-in-pieces', json: string) => void} Listener */
 
 /**
  * @typedef {object} Addon
@@ -50,37 +48,39 @@ const PLATFORMS = [
 ];
 
 /**
- * The platforms whose binary may run here, the likeliest first. Asking the runtime for its C
- * library takes longer than loading the addon, and a wrong guess only fails to load.
- * @returns {string[]}
+ * @param {string} name
+ * @returns {string | undefined}
  */
-function candidates() {
-  const platforms = PLATFORMS.filter((name) => name.startsWith(`${process.platform}-${process.arch}`));
-  return existsSync('/etc/alpine-release') ? platforms.toReversed() : platforms;
+function resolved(name) {
+  try {
+    return require.resolve(name);
+  } catch {
+    return undefined;
+  }
 }
 
 /**
- * @param {string} platform
- * @returns {string | undefined}
+ * The binaries that may run here, the likeliest first. Asking the runtime for its C library takes
+ * longer than loading the addon, and a wrong guess only fails to load.
+ * @returns {Generator<string>}
  */
-function binaryOf(platform) {
-  const beside = join(__dirname, '..', `swarm-native.${platform}.node`);
-  if (existsSync(beside)) return beside;
-  try {
-    return require.resolve(`@swarm/native-${platform}`);
-  } catch {
-    return undefined;
+function* candidates() {
+  const platforms = PLATFORMS.filter((name) => name.startsWith(`${process.platform}-${process.arch}`));
+  if (process.platform === 'linux' && resolved('/etc/alpine-release')) platforms.reverse();
+  for (const platform of platforms) {
+    const binary = resolved(`../swarm-native.${platform}.node`) ?? resolved(`@swarm/native-${platform}`);
+    if (binary) yield binary;
   }
 }
 
 /** @returns {{ addon: Addon, binary: string }} */
 function load() {
   const faults = [];
-  for (const platform of candidates()) {
-    const binary = binaryOf(platform);
-    if (!binary) continue;
+  for (const binary of candidates()) {
     try {
-      return { addon: require(binary), binary };
+      const library = { exports: /** @type {Addon} */ ({}) };
+      process.dlopen(library, binary);
+      return { addon: library.exports, binary };
     } catch (error) {
       faults.push(`${binary} does not load: ${error instanceof Error ? error.message : error}`);
     }

@@ -5,18 +5,28 @@ const { addon } = require('./addon.cjs');
 const { UNPACKERS } = require('./unpack.cjs');
 
 /** @import { Listener, NativeCall } from './addon.cjs' */
+/** @import { Unpacker } from './unpack.cjs' */
 /** @import { CallOptions } from '../index.js' */
 /** @typedef {CallOptions & Record<string, any>} Options */
 
 /** Copying the environment costs more than outlining a file, so these tools are not sent it. */
 const WITHOUT_ENVIRONMENT = new Set(['symbols', 'batch_symbols', 'chunk']);
 
+/** How long results may keep one turn of the event loop busy. */
+const TURN_MS = 1;
+
 /** @type {Map<NativeCall, Promise<unknown>>} */
 const running = new Map();
 let watchesExit = false;
 
 /** @param {unknown} error */
-const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+function messageOf(error) {
+  try {
+    return String(error instanceof Error ? error.message : error);
+  } catch {
+    return 'something that has no message was thrown';
+  }
+}
 
 /**
  * JSON for Rust, whose strings cannot hold half of a surrogate pair.
@@ -40,7 +50,8 @@ function encodeOptions(options, needsEnvironment, wantsPacked = false) {
   const { cwd, env, signal, onProgress, ...settings } = options;
   if (cwd != null && typeof cwd !== 'string') throw new TypeError('option cwd must be a string');
   if (env != null && typeof env !== 'object') throw new TypeError('option env must be an object');
-  if (signal != null && !signal.addEventListener) throw new TypeError('option signal must be an AbortSignal');
+  if (signal != null && (typeof signal.addEventListener !== 'function' || typeof signal.aborted !== 'boolean'))
+    throw new TypeError('option signal must be an AbortSignal');
   if (onProgress != null && typeof onProgress !== 'function')
     throw new TypeError('option onProgress must be a function');
   for (const name in settings) {
@@ -71,6 +82,28 @@ async function answer(native, options, [question, name, args]) {
   }
 }
 
+/** When this turn of the event loop first handed over a result. */
+let busySince = Infinity;
+
+/**
+ * Whether results have had their share of this turn. What callers do with them counts too, and
+ * Bun would otherwise run no timer for as long as calls keep ending.
+ */
+function isTurnSpent() {
+  if (busySince === Infinity) {
+    busySince = performance.now();
+    setImmediate(() => (busySince = Infinity));
+  }
+  return performance.now() - busySince > TURN_MS;
+}
+
+async function nextTurn() {
+  const spent = busySince;
+  await new Promise(setImmediate);
+  // A test's fake timers may have dropped the reset.
+  if (busySince === spent) busySince = Infinity;
+}
+
 /**
  * Puts a large result together, one piece per turn of the event loop.
  * @param {NativeCall} native
@@ -86,19 +119,24 @@ async function collect(native, result) {
 }
 
 /**
- * Fills in the packed lists of a result, and lets the event loop turn every few milliseconds.
+ * Unpacks the rows that have come so far, and lets the event loop turn meanwhile.
  * @param {NativeCall} native
- * @param {unknown} result
- * @param {NonNullable<typeof UNPACKERS[string]>} unpack
+ * @param {Unpacker} unpack
+ * @param {unknown[][]} lists
  */
-async function fill(native, result, unpack) {
-  let turnStart = performance.now();
+async function drain(native, unpack, lists) {
   for (let packed = native.nextPacked(); packed; packed = native.nextPacked()) {
-    unpack(result, packed);
-    if (performance.now() - turnStart < 3) continue;
-    await new Promise(setImmediate);
-    turnStart = performance.now();
+    unpack.add(lists, packed);
+    while (isTurnSpent()) await nextTurn();
   }
+}
+
+/**
+ * Polyfills of `AbortSignal` have neither a method for this nor a reason.
+ * @param {AbortSignal | undefined} signal
+ */
+function throwIfAborted(signal) {
+  if (signal?.aborted) throw signal.reason ?? new DOMException('The call was aborted', 'AbortError');
 }
 
 /**
@@ -106,12 +144,12 @@ async function fill(native, result, unpack) {
  * that no child process outlives the promise.
  * @param {(listener: Listener) => NativeCall} start
  * @param {Options} options
- * @param {typeof UNPACKERS[string]} [unpack]
+ * @param {Unpacker} [unpack]
  * @returns {Promise<any>}
  */
 async function follow(start, options, unpack) {
   const { signal, onProgress } = options;
-  signal?.throwIfAborted();
+  throwIfAborted(signal);
   if (!watchesExit) {
     watchesExit = true;
     process.once('exit', onExit);
@@ -119,10 +157,13 @@ async function follow(start, options, unpack) {
   /** @type {(result: unknown) => void} */
   let finish;
   const done = new Promise((resolve) => (finish = resolve));
+  /** @type {unknown[][]} */
+  const lists = [];
   const native = start((event, json) => {
     const payload = JSON.parse(json);
     if (event === 'done') finish(payload);
     else if (event === 'done-in-pieces') finish(collect(native, payload));
+    else if (event === 'packed') void (unpack && drain(native, unpack, lists));
     else if (event === 'ask') void answer(native, options, payload);
     // A throw from the host's callback would be an uncaught exception, which ends the process.
     else (async () => onProgress?.(payload))().catch(() => {});
@@ -131,10 +172,14 @@ async function follow(start, options, unpack) {
   signal?.addEventListener('abort', abort);
   running.set(native, done);
   const result = await done;
-  if (unpack && result.success) await fill(native, result, unpack);
+  while (running.size > 1 && isTurnSpent()) await nextTurn();
+  if (unpack && result.success) {
+    await drain(native, unpack, lists);
+    unpack.attach(result, lists);
+  }
   const closed = !running.delete(native);
   signal?.removeEventListener('abort', abort);
-  signal?.throwIfAborted();
+  throwIfAborted(signal);
   if (closed) throw new DOMException('The call was aborted by close()', 'AbortError');
   return result;
 }
@@ -177,7 +222,10 @@ function callSync(tool, args, options) {
     const optionsJson = encodeOptions(options ?? {}, !WITHOUT_ENVIRONMENT.has(tool), Boolean(unpack));
     const { json, packed } = addon.callSync(tool, toJson(args), optionsJson);
     const result = JSON.parse(json);
-    for (const piece of packed) unpack?.(result, piece);
+    /** @type {unknown[][]} */
+    const lists = [];
+    for (const piece of packed) unpack?.add(lists, piece);
+    unpack?.attach(result, lists);
     return result;
   } catch (error) {
     return JSON.parse(addon.refuse(tool, messageOf(error)));

@@ -1,18 +1,22 @@
 // The public API. `index.d.ts` documents it, and `index.mjs` repeats its names for ES modules.
 'use strict';
 
-const { call, callSync, close } = require('./call.cjs');
 const { addon: metrics } = require('./addon.cjs');
+
+/** @type {typeof import('./call.cjs') | undefined} */
+let loaded;
+/** A host that imports the package at its start may never call it. */
+const calls = () => (loaded ??= require('./call.cjs'));
 
 /**
  * @param {string} name
  * @returns {(args?: unknown, options?: import('./call.cjs').Options) => Promise<any>}
  */
-const tool = (name) => (args, options) => call(name, args, options);
+const tool = (name) => (args, options) => calls().call(name, args, options);
 
 exports.symbols = tool('symbols');
 /** @type {(args?: unknown, options?: import('./call.cjs').Options) => any} */
-exports.symbolsSync = (args, options) => callSync('symbols', args, options);
+exports.symbolsSync = (args, options) => calls().callSync('symbols', args, options);
 exports.batchSymbols = tool('batch_symbols');
 exports.chunk = tool('chunk');
 exports.testRunner = tool('test_runner');
@@ -32,5 +36,5 @@ exports.devLoop = tool('dev_loop');
 exports.reflect = tool('reflect');
 exports.convergence = tool('convergence');
 exports.route = tool('route');
-exports.close = close;
+exports.close = () => calls().close();
 exports.default = require('./opencode/plugin.cjs');

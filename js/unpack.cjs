@@ -37,13 +37,12 @@ const KINDS = 'function class interface type enum const variable method property
 
 /**
  * Reads what `Symbol::pack` in `src/symbols/list.rs` wrote.
- * @param {any} result
+ * @param {unknown[][]} lists
  * @param {Packed} packed
  */
-function addSymbols(result, packed) {
-  const files = result.files ?? result.results ?? [result];
+function addSymbols(lists, packed) {
   for (const reader = new Reader(packed); reader.more();) {
-    const { symbols } = files[reader.number()];
+    const symbols = (lists[reader.number()] ??= []);
     const flags = reader.number();
     const name = reader.text();
     const kind = KINDS[flags >> 4];
@@ -65,11 +64,12 @@ function addSymbols(result, packed) {
 
 /**
  * Reads what `Chunk::pack` in `src/chunk/types.rs` wrote.
- * @param {any} result
+ * @param {unknown[][]} lists
  * @param {Packed} packed
  */
-function addChunks(result, packed) {
+function addChunks(lists, packed) {
   for (const reader = new Reader(packed); reader.more();) {
+    const chunks = (lists[reader.number()] ??= []);
     const chunk = {
       identifier: reader.text(),
       chunk_type: reader.text(),
@@ -85,14 +85,34 @@ function addChunks(result, packed) {
     };
     for (let left = reader.number(); left > 0; left--) chunk.ranges.push([reader.number(), reader.number()]);
     for (let left = reader.number(); left > 0; left--) chunk.metadata.symbols.push(reader.text());
-    result.chunks.push(chunk);
+    chunks.push(chunk);
   }
 }
 
 /**
- * For each tool that packs its lists, what adds one piece to its result.
- * @type {Record<string, ((result: any, packed: Packed) => void) | undefined>}
+ * @typedef {object} Unpacker
+ * @property {(lists: unknown[][], packed: Packed) => void} add Adds each row to the list whose number it starts with.
+ * @property {(result: any, lists: unknown[][]) => void} attach Puts those lists, a sparse array, into the result.
  */
-const UNPACKERS = { symbols: addSymbols, batch_symbols: addSymbols, chunk: addChunks };
+
+/** @type {Unpacker} */
+const SYMBOLS = {
+  add: addSymbols,
+  attach(result, lists) {
+    const files = result.files ?? result.results ?? [result];
+    lists.forEach((symbols, number) => (files[number].symbols = symbols));
+  },
+};
+
+/** @type {Unpacker} */
+const CHUNKS = {
+  add: addChunks,
+  attach(result, lists) {
+    lists.forEach((chunks) => chunks.forEach((chunk) => result.chunks.push(chunk)));
+  },
+};
+
+/** @type {Record<string, Unpacker | undefined>} */
+const UNPACKERS = { symbols: SYMBOLS, batch_symbols: SYMBOLS, chunk: CHUNKS };
 
 module.exports = { UNPACKERS };

@@ -2,7 +2,7 @@ import { expect, test } from 'bun:test';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eval as evalAlias, evaluate } from '@swarm/native';
-import { cli, folder } from '../support/index.ts';
+import { cli, folder, write } from '../support/index.ts';
 
 const queries = [
   {
@@ -155,6 +155,10 @@ test('two saved runs are compared query by query', () => {
   const { comparison } = JSON.parse(cli(cwd, ['eval', 'after.json', '--compare', 'before.json', '--json']).stdout);
   expect(comparison.differences).toMatchObject({ mrr: -0.25, recall: 0, token_efficiency: 0 });
   expect(comparison.changed).toEqual([{ query: 'users', before: 1, after: expect.closeTo(0.631, 3) }]);
+
+  const saved = JSON.parse(readFileSync(join(cwd, 'after.json'), 'utf8'));
+  write(cwd, { 'later.json': JSON.stringify({ ...saved, format_version: saved.format_version + 1 }) });
+  expect(cli(cwd, ['eval', 'later.json']).stderr).toContain('newer release');
 });
 
 test('the report keeps queries, tags and units as text, and loads nothing', () => {

@@ -22,6 +22,7 @@ test('an index of 0.1.0 opens with its vectors', async () => {
 test.each([
   ['as written', (text: string) => text],
   ['with a BOM and CRLF', (text: string) => `\ufeff${text.replaceAll('\n', '\r\n\r\n')}`],
+  ['with its score as text', (text: string) => text.replace(/"score":(\d)/, '"score":"$1.0"')],
   ['as UTF-16', (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le')],
 ])('feedback of 0.1.0 is read and added to, %s', async (_, save) => {
   const { must } = project({ '.swarm/feedback.jsonl': save(sample('feedback-0.1.0.jsonl').toString()) });

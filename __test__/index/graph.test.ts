@@ -19,6 +19,16 @@ test('Rails types come from superclass and folder', async () => {
   expect((await must('lookup', { identifier: 'User#full_name' })).identifier).toBe('app/models/user.rb#User.full_name');
 });
 
+test('a method is found without its file, unless several have that name', async () => {
+  const { must, attempt } = project({
+    'a.rs': 'pub struct Version;\nimpl Version { pub fn parse() {} pub fn compare() {} }',
+    'b.py': 'class Range:\n    def parse(self): pass\n',
+  });
+  for (const identifier of ['compare', 'Version.compare', 'Version::compare', 'Version#compare'])
+    expect((await must('lookup', { identifier })).identifier).toBe('a.rs#Version.compare');
+  expect((await attempt('lookup', { identifier: 'parse' })).error).toContain('a.rs#Version.parse, b.py#Range.parse');
+});
+
 test('Ruby edges come from bases, mixins, associations and constants in scope', async () => {
   const { edges } = project(blog);
   expect(await edges('User')).toEqual([
@@ -44,6 +54,17 @@ test.each([
       'lib/base.ts': 'export class Base {}',
       'other.ts': 'export class Base {}',
       'tsconfig.json': '{"compilerOptions": {"paths": {"@/*": ["./lib/*"]}}}',
+    },
+  ],
+  [
+    'a workspace package that is not built',
+    'packages/app/src/app.ts#App',
+    'inherits packages/core/src/base.ts#Base',
+    {
+      'packages/app/src/app.ts': "import { Base } from '@shop/core';\nexport class App extends Base {}",
+      'packages/core/package.json': '{"name": "@shop/core", "exports": "./dist/index.mjs"}',
+      'packages/core/src/index.ts': "export * from './base.js';",
+      'packages/core/src/base.ts': 'export class Base {}',
     },
   ],
   [
@@ -257,6 +278,18 @@ test('framework searches installed packages, definitions first', async () => {
     { identifier: 'flask/helpers.py' },
   ]);
   expect((await project({}).attempt('framework', { keyword: 'x' })).error).toContain('no installed framework');
+});
+
+test('without a known framework, framework searches what the project depends on', async () => {
+  const { must } = project({
+    'package.json': '{"devDependencies": {"tool": "1"}}',
+    'node_modules/tool/a.js': 'function invoke() {}',
+    'pyproject.toml': '[project]\ndependencies = ["Some-Library>=1"]',
+    '.venv/lib/python3.11/site-packages/some_library/core.py': 'def invoke(): pass',
+    '.venv/lib/python3.11/site-packages/other/core.py': 'def invoke(): pass',
+  });
+  const { results } = await must('framework', { keyword: 'invoke' });
+  expect(results.map((hit) => hit.identifier)).toEqual(['some_library/core.py', 'tool/a.js']);
 });
 
 const hasActiveRecord = process.env.CI === 'true' || run(folder(), ['ruby', '-e', 'gem "activerecord"']).status === 0;

@@ -1,6 +1,6 @@
 import { expect, test } from 'bun:test';
 import { join } from 'node:path';
-import { cli, folder, gitEnv, npmPackages } from '../support/index.ts';
+import { cli, cliPath, folder, gitEnv, mustRun, npmPackages } from '../support/index.ts';
 
 // The package and the model are downloads, which a user's test run should not make.
 test.if(process.env.CI === 'true')('a real local model finds code that shares no word with the query', () => {
@@ -15,4 +15,6 @@ test.if(process.env.CI === 'true')('a real local model finds code that shares no
   expect(ask('index', 'embed')).toMatchObject({ embedded: 3, model: { dimensions: 384, local: true } });
   expect(ask('search', 'how hot is the weather').results[0].file_path).toBe('a.py');
   expect(ask('search', 'take money from buyers').results[0].file_path).toBe('b.py');
+  const underBun = mustRun(cwd, [process.execPath, cliPath, 'search', 'shrink my pictures', '--json'], { env });
+  expect(JSON.parse(underBun).results[0].file_path).toBe('c.py');
 });

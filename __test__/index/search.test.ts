@@ -233,3 +233,23 @@ test('the CLI shows results with line numbers, and the state of the index', () =
   expect(cli(cwd, ['index', 'rebuild']).stdout).toMatch(/updated 6[^]*Units +10/);
   expect(cli(cwd, ['index', 'explode']).status).toBe(2);
 });
+
+test('the command line takes a query without quotes, and starts an excerpt at the unit that it names', () => {
+  const fillers = Array.from({ length: 12 }, (_, n) => `const filler${n} = ${n};\n`).join('');
+  const cwd = folder({ 'a.ts': `${fillers}export function checkoutTotal() {}\n` });
+  expect(cli(cwd, ['search', 'checkout', 'total']).stdout).toStartWith('a.ts:13  a.ts#checkoutTotal');
+});
+
+test('a search and then a checkpoint leave git status clean', () => {
+  const cwd = repository({ 'a.ts': 'export const a = 1;' });
+  expect([cli(cwd, ['search', 'a']).status, cli(cwd, ['checkpoint', 'save', 'a']).status]).toEqual([0, 0]);
+  expect(mustRun(cwd, ['git', 'status', '--short'])).toBe('');
+});
+
+test('a filter that nothing passes is named', async () => {
+  const { must } = project(shop);
+  const warning = async (filter) => (await must('search', { query: 'checkout', ...filter })).trace.warning;
+  expect(await warning({ path: 'nope' })).toContain('`path`');
+  expect(await warning({ types: ['klass'] })).toContain('class, file, function');
+  expect(await warning({ query: 'zzzz', path: 'src', types: ['class'] })).toBeUndefined();
+});

@@ -37,7 +37,7 @@ pub trait Link: Send + Sync {
         false
     }
 
-    /// Hands over the rows of lists that the result leaves empty.
+    /// Hands over rows of lists that the result leaves empty. The caller can unpack them while the call goes on.
     fn send_packed(&self, _pieces: Vec<Packed>) {}
 }
 

@@ -91,9 +91,18 @@ pub fn parse<T: DeserializeOwned>(value: &mut Value, schema: &Value, what: &str)
         let cause = shorten(&error.inner().to_string());
         Error::invalid_argument(match error.path().iter().next() {
             Some(_) => format!("Invalid {what}s: {}", explain(&error.path().to_string(), &cause)),
-            None => format!("Invalid {what}s: {}", cause.replacen("missing field", "missing or invalid", 1)),
+            None => format!("Invalid {what}s: {}", explain_missing(&cause, schema)),
         })
     })
+}
+
+/// Serde's complaint about an absent field, with the values that the field can have.
+fn explain_missing(cause: &str, schema: &Value) -> String {
+    let Some(field) = cause.strip_prefix("missing field ") else { return cause.to_owned() };
+    let choices = schema["properties"][field.trim_matches('`')]["enum"].as_array().into_iter().flatten();
+    let choices: Vec<&str> = choices.filter_map(Value::as_str).collect();
+    let advice = if choices.is_empty() { String::new() } else { format!("; it is one of {}", choices.join(", ")) };
+    format!("missing or invalid {field}{advice}")
 }
 
 /// Serde's complaint about `field`, in the words of JSON instead of Rust.

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sha2::{Digest, Sha256};
 
 use super::cut::Piece;
 use super::prose::{self, Markdown};
 use super::types::{Chunk, Metadata, tokens_in};
 use super::{Source, rails};
 use crate::syntax::{Declaration, Kind, Language, Lines, Outline, Span};
+use crate::workspace::text::sha256;
 
 /// `context` takes no further signature once it is this long.
 const CONTEXT_BYTES: usize = 240;
@@ -83,7 +83,12 @@ impl<'r> Assembler<'r> {
             .or_else(|| self.starting_in(first).first().copied())
             .or_else(|| self.enclosing(first.start));
         let mut chunk_type = match (self.outline, subject, headings.last()) {
-            (Some(outline), Some(it), _) => format!("{}_{}", it.kind.name(), outline.qualified_name(it)),
+            (Some(outline), Some(it), _) => {
+                let mut name = String::with_capacity(MAX_NAME_BYTES);
+                name.extend([it.kind.name(), "_"]);
+                outline.write_qualified_name(it, &mut name);
+                name
+            }
             (Some(_), None, _) => "code".into(),
             (None, _, Some(title)) => format!("section_{}", slug(title)),
             (None, _, None) => "text".into(),
@@ -121,7 +126,7 @@ impl<'r> Assembler<'r> {
             parent_identifier: self.parent_identifier.clone(),
             parent_type: self.parent_type.clone(),
             token_count: tokens_in(content.chars().count()),
-            content_hash: hex(&Sha256::digest(&content)),
+            content_hash: sha256(&content),
             content,
             file_path: self.path.clone(),
             ranges: spans.iter().map(|span| [self.lines.line(span.start), self.lines.line(span.end - 1)]).collect(),
@@ -145,7 +150,7 @@ impl<'r> Assembler<'r> {
 
     /// The path, then a line for each enclosing declaration or heading, then the signatures inside.
     fn context(&self, start: usize, declared: &[&'r Declaration<'r>], headings: &[&str]) -> String {
-        let mut context = String::with_capacity(CONTEXT_BYTES);
+        let mut context = String::with_capacity(3 * CONTEXT_BYTES);
         context.push_str(self.path.as_deref().unwrap_or(&self.parent_identifier));
         for heading in headings {
             context.push('\n');
@@ -196,15 +201,4 @@ fn headings_at<'s>(document: &Markdown<'s>, offset: usize) -> Vec<&'s str> {
 fn slug(title: &str) -> String {
     let words = title.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
     words.take(12).collect::<Vec<_>>().join("_").to_lowercase()
-}
-
-fn hex(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len() * 2);
-    text.extend(
-        bytes
-            .iter()
-            .flat_map(|byte| [byte >> 4, byte & 15])
-            .map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])),
-    );
-    text
 }

@@ -87,7 +87,7 @@ impl Tool for ChunkTool {
         }
         let files = match (args.unit, args.file.filter(|file| !file.is_empty()), args.files) {
             _ if args.workspace == Some(true) => workspace(limits, host)?,
-            (Some(unit), ..) => vec![Ok(Cut::Chunks(of_unit(unit, limits)?))],
+            (Some(unit), ..) => vec![Ok(of_unit(unit, limits)?)],
             (_, Some(_), Some(files)) if !files.is_empty() => {
                 return Err(Error::invalid_argument("give either file or files, not both"));
             }
@@ -99,15 +99,13 @@ impl Tool for ChunkTool {
                 ));
             }
         };
-        let (mut output, mut packed) = (Output::default(), Vec::new());
+        let mut output = Output::default();
         for file in files {
             match file {
-                Ok(Cut::Chunks(chunks)) => output.chunks.extend(chunks),
-                Ok(Cut::Packed(pieces)) => packed.extend(pieces),
+                Ok(chunks) => output.chunks.extend(chunks),
                 Err(error) => output.errors.push(error),
             }
         }
-        host.link.send_packed(packed);
         Ok(output)
     }
 
@@ -128,50 +126,46 @@ fn of_unit(unit: Unit, limits: Limits) -> Result<Vec<Chunk>> {
     Ok(chunk(source, limits).chunks)
 }
 
-/// The chunks of one file, in the form that the caller takes.
-enum Cut {
-    Chunks(Vec<Chunk>),
-    Packed(Vec<Packed>),
-}
-
-fn cut(path: &str, text: &str, limits: Limits, host: &Host) -> Result<Cut> {
+/// Gives the chunks of the call's file with this `number`, unless the caller takes them packed.
+fn cut(number: usize, path: &str, text: &str, limits: Limits, host: &Host) -> Result<Vec<Chunk>> {
     let chunks = catch_panic(|| Ok(chunk(Source::file(path, text), limits).chunks))?;
-    Ok(match host.link.takes_packed() {
-        true => Cut::Packed(Packed::rows(chunks.iter(), text.len() * 2, Chunk::pack)),
-        false => Cut::Chunks(chunks),
-    })
+    if !host.link.takes_packed() {
+        return Ok(chunks);
+    }
+    host.link.send_packed(Packed::rows(chunks.iter(), text.len() * 2, |chunk, out| chunk.pack(number, out)));
+    Ok(Vec::new())
 }
 
-fn on_disk(path: &WorkspacePath, limits: Limits, host: &Host) -> Result<Cut> {
-    cut(path.relative(), &text::with_line_feeds(text::read(path.absolute(), path)?), limits, host)
+fn on_disk(number: usize, path: &WorkspacePath, limits: Limits, host: &Host) -> Result<Vec<Chunk>> {
+    cut(number, path.relative(), &text::with_line_feeds(text::read(path.absolute(), path)?), limits, host)
 }
 
-fn one_file(file: &str, source: Option<String>, limits: Limits, host: &Host) -> Result<Cut> {
+fn one_file(file: &str, source: Option<String>, limits: Limits, host: &Host) -> Result<Vec<Chunk>> {
     let chunks = match source {
-        Some(source) => text::given(source, file).and_then(|text| cut(file, &text, limits, host)),
-        None => Workspace::open(&host.cwd)?.resolve(file).and_then(|path| on_disk(&path, limits, host)),
+        Some(source) => text::given(source, file).and_then(|text| cut(0, file, &text, limits, host)),
+        None => Workspace::open(&host.cwd)?.resolve(file).and_then(|path| on_disk(0, &path, limits, host)),
     };
     chunks.map_err(|error| error.clone().with("errors", serde_json::json!([FileError::new(file.to_owned(), error)])))
 }
 
-fn many_files(files: Vec<String>, limits: Limits, host: &Host) -> Result<Vec<Result<Cut, FileError>>> {
+fn many_files(files: Vec<String>, limits: Limits, host: &Host) -> Result<Vec<Result<Vec<Chunk>, FileError>>> {
     let workspace = Workspace::open(&host.cwd)?;
-    host.map("chunking", files, |file| {
+    host.map("chunking", files.into_iter().enumerate().collect(), |(number, file)| {
         workspace
             .resolve(&file)
-            .and_then(|path| on_disk(&path, limits, host))
+            .and_then(|path| on_disk(number, &path, limits, host))
             .map_err(|error| FileError::new(file, error))
     })
 }
 
-fn workspace(limits: Limits, host: &Host) -> Result<Vec<Result<Cut, FileError>>> {
+fn workspace(limits: Limits, host: &Host) -> Result<Vec<Result<Vec<Chunk>, FileError>>> {
     let paths = Workspace::open(&host.cwd)?.walk(&host.cancel)?;
-    host.map("chunking", paths, |path| {
-        on_disk(&path, limits, host).or_else(|error| {
+    host.map("chunking", paths.into_iter().enumerate().collect(), |(number, path)| {
+        on_disk(number, &path, limits, host).or_else(|error| {
             let is_asset = error.code == Code::ParseError && Language::of(path.relative()).is_none();
             // One that is not found was deleted after the walk.
             match is_asset || error.code == Code::FileNotFound {
-                true => Ok(Cut::Chunks(Vec::new())),
+                true => Ok(Vec::new()),
                 false => Err(FileError::new(path.relative().to_owned(), error)),
             }
         })

@@ -75,8 +75,9 @@ pub struct Chunk {
 
 impl Chunk {
     /// Writes a row for `addChunks` in `js/unpack.cjs`, which reads the chunks of files only.
-    pub(super) fn pack(&self, out: &mut Packed) {
+    pub(super) fn pack(&self, file: usize, out: &mut Packed) {
         let Metadata::File { language, symbols } = &self.metadata else { return };
+        out.number(file);
         for text in [&self.identifier, &self.chunk_type, &self.parent_identifier, &self.parent_type, &self.content] {
             out.text(text);
         }

@@ -1,7 +1,8 @@
 //! `swarm-native eval`: the `evaluate` tool, with files to write and scores to reach.
 
 use clap::{Arg, ArgAction};
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::commands::{Command, ToolCommand};
 use super::{Exit, Invocation, flags, render};
@@ -58,14 +59,15 @@ fn run(invocation: &Invocation<'_>) -> Result<Exit> {
     if !reply.success {
         return Ok(exit);
     }
-    let evaluation: Evaluation = serde_json::from_str(&reply.json).map_err(Error::internal)?;
+    let run: Value = serde_json::from_str(&reply.json).map_err(Error::internal)?;
+    let evaluation = Evaluation::deserialize(&run).map_err(Error::internal)?;
     let write = |flag: &str, content: &dyn Fn() -> String| match matches.get_one::<String>(flag) {
         Some(path) => write_atomically(&invocation.host.cwd.join(path), content().as_bytes()),
         None => Ok(()),
     };
-    write("out", &|| format!("{}\n", reply.json))?;
+    write("out", &|| format!("{}\n", eval::stored(run.clone())))?;
     write("html", &|| eval::html(&evaluation))?;
-    write("save-queries", &|| format!("{:#}\n", json!({ "queries": evaluation.queries })))?;
+    write("save-queries", &|| format!("{:#}\n", eval::stored(json!({ "queries": evaluation.queries }))))?;
 
     let means = evaluation.aggregates.means.values();
     let minimums = matches.get_many::<(usize, f64)>("min").into_iter().flatten();

@@ -73,6 +73,8 @@ pub fn from_schema(schema: &Value, positionals: &[&str]) -> Vec<Arg> {
             Shape::Switch => arg.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true"),
             Shape::List => arg.action(ArgAction::Append),
             Shape::Json => arg.value_name("JSON"),
+            // A question needs no quotes.
+            Shape::Single if positionals == [field] => arg.num_args(1..),
             Shape::Single => arg,
         }
     };
@@ -85,7 +87,7 @@ pub fn to_json(schema: &Value, matches: &ArgMatches) -> Result<Value> {
         let Some(mut words) = matches.get_many::<String>(field).map(Iterator::cloned) else { continue };
         let value = match Shape::of(schema) {
             Shape::List => words.collect(),
-            Shape::Switch | Shape::Single => words.next().into(),
+            Shape::Switch | Shape::Single => words.collect::<Vec<_>>().join(" ").into(),
             Shape::Json => serde_json::from_str(&words.next().unwrap_or_default())
                 .map_err(|cause| Error::invalid_argument(format!("--{} takes JSON: {cause}", flag_name(field))))?,
         };

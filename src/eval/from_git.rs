@@ -1,14 +1,12 @@
 //! Makes a query set from history: a commit's subject is the query, and the source files that it
 //! changed are the answer.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::query_set::Query;
 use crate::call::{Error, Host, Result};
 use crate::index::is_source;
+use crate::syntax::Pattern;
 use crate::workspace::git;
 
 /// A commit that touches more source files than this is about none of them in particular.
@@ -18,16 +16,15 @@ const MIN_WORDS: usize = 2;
 const COMMITS_PER_QUERY: usize = 20;
 
 /// Subjects that say nothing about what the code does.
-static CHORE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let kinds = r"^(chore|docs?|style|ci|build|tests?|deps)(\(.*?\))?!?:";
-    let openings = r"^(merge|revert|bump|release|prepare|wip|fixup!|squash!|initial commit|v?\d+\.\d+)";
-    Regex::new(&format!(r"(?i){kinds}|{openings}|\b(typos?|lint(er|ing)?|rubocop|clippy|gofmt|changelog)\b")).ok()
-});
+static CHORE: Pattern = Pattern::new(concat!(
+    r"(?i)^(chore|docs?|style|ci|build|tests?|deps)(\(.*?\))?!?:",
+    r"|^(merge|revert|bump|release|prepare|wip|fixup!|squash!|initial commit|v?\d+\.\d+)",
+    r"|\b(typos?|lint(er|ing)?|rubocop|clippy|gofmt|changelog)\b",
+));
 
 /// Conventional prefixes and issue numbers, which no searcher would type.
-static NOISE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(feat|fix|perf|refactor)\b!?:|^(feat|fix|perf|refactor)\(|\)!?:|\(?#\d+\)?").ok()
-});
+static NOISE: Pattern =
+    Pattern::new(r"(?i)^(feat|fix|perf|refactor)\b!?:|^(feat|fix|perf|refactor)\(|\)!?:|\(?#\d+\)?");
 
 /// At most `limit` queries from the newest commits, about files that still exist.
 pub fn queries(host: &Host, limit: usize) -> Result<Vec<Query>> {
@@ -58,8 +55,8 @@ pub fn queries(host: &Host, limit: usize) -> Result<Vec<Query>> {
 
 fn query_of(commit: &str, host: &Host) -> Option<Query> {
     let mut fields = commit.split('\0');
-    let subject = fields.next().filter(|subject| CHORE.as_ref().is_some_and(|chore| !chore.is_match(subject)))?;
-    let subject = NOISE.as_ref()?.replace_all(subject, " ");
+    let subject = fields.next().filter(|subject| !CHORE.is_match(subject))?;
+    let subject = NOISE.replace_all(subject, |_| " ".into());
     let words: Vec<&str> = subject.split_whitespace().collect();
     let changed: Vec<&str> = fields.map(|path| path.trim_start_matches('\n')).filter(|path| is_source(path)).collect();
     if words.len() < MIN_WORDS || changed.len() > MAX_FILES {

@@ -23,6 +23,7 @@ use query_set::Query;
 use scores::{Comparison, Scored};
 
 pub use metrics::{context_completeness, mrr, ndcg_at_10, precision_at_k, recall, token_efficiency};
+pub use query_set::stored;
 pub use report::html;
 pub use scores::{Aggregates, METRICS, Means};
 

@@ -39,6 +39,10 @@ pub struct Query {
     pub total_tokens: Option<u64>,
 }
 
+/// Not `version`, by which people number their own sets. A file without it is version 1.
+const VERSION_FIELD: &str = "format_version";
+const VERSION: u64 = 1;
+
 /// What a query is after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -90,6 +94,12 @@ impl Source {
     }
 }
 
+/// A run or a query set as it is written to a file.
+pub fn stored(mut content: Value) -> Value {
+    content[VERSION_FIELD] = VERSION.into();
+    content
+}
+
 /// Reads a query set or a saved run. It may lie anywhere: sets are often kept apart from the code.
 pub fn load(cwd: &Path, path: &str) -> Result<Vec<Query>> {
     parse(parse_json(&text::read(&cwd.join(path), path)?, path)?, path)
@@ -101,6 +111,9 @@ fn parse_json(json: &str, name: &str) -> Result<Value> {
 }
 
 pub fn parse(mut set: Value, name: &str) -> Result<Vec<Query>> {
+    if set[VERSION_FIELD].as_u64().is_some_and(|version| version > VERSION) {
+        return Err(Error::new(Code::NewerFormat, format!("{name} is from a newer release; upgrade @swarm/native")));
+    }
     // A saved run is a query set whose entries carry their answers.
     let list = ["results", "queries"].iter().find_map(|field| set.get_mut(field).map(Value::take));
     let Value::Array(entries) = list.unwrap_or(set) else {

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::sync::LazyLock;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
@@ -13,10 +12,9 @@ use oxc_ast::ast::{
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
-use regex::Regex;
 
 use super::{Import, Kind, UNKNOWN, may_name_a_file, paths};
-use crate::syntax::{Dialect, Language, guarded};
+use crate::syntax::{self, Dialect, Language, guarded};
 
 /// A thread keeps its arena between files, unless one file made it larger than this.
 const KEPT_ARENA_BYTES: usize = 4 << 20;
@@ -55,13 +53,12 @@ pub(super) fn imports(path: &str, text: &str) -> Vec<Import> {
 
 /// For components, Flow and broken files: whatever reads like an import, even in a comment.
 fn imports_by_text(text: &str) -> Vec<Import> {
-    static IMPORT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r#"(?-u:\b)(?:from|import|require|mock|src=)[ \t\r\n]*\(?[ \t\r\n]*['"`]([^'"`\n$]+)(\$)?"#).ok()
-    });
-    let found = IMPORT.iter().flat_map(|pattern| pattern.captures_iter(text)).filter_map(|parts| {
-        let mut specifier = parts.get(1)?.as_str().to_owned();
-        specifier.extend(parts.get(2).map(|_| UNKNOWN));
-        Some(Import { specifier, kind: Kind::Value })
+    static IMPORT: syntax::Pattern = syntax::Pattern::new(
+        r#"(?-u:\b)(?:from|import|require|mock|src=)[ \t\r\n]*\(?[ \t\r\n]*['"`]([^'"`\n$]+)(\$)?"#,
+    );
+    let found = IMPORT.all_groups(text).map(|[known, computed]| {
+        let specifier = known.chars().chain((!computed.is_empty()).then_some(UNKNOWN)).collect();
+        Import { specifier, kind: Kind::Value }
     });
     found.collect()
 }

@@ -170,6 +170,11 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// For a package of the workspace whose entry is built, the one source that `specifier` most likely means.
+    pub fn source_in_package(&self, specifier: &str) -> Option<String> {
+        self.node.source_in_package(&self.files, specifier)
+    }
+
     /// A path in a string may be relative to its file or to any folder above it.
     fn mentioned(&self, language: Language, from: &str, text: &str) -> Vec<Target> {
         let tail = text.rsplit(UNKNOWN).next().unwrap_or(text).trim_start_matches('/');

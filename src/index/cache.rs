@@ -37,6 +37,7 @@ pub struct Cache {
     pub default_schema: OnceLock<String>,
     /// By schema.
     catalogs: Mutex<HashMap<String, Arc<Catalog>>>,
+    expected: Mutex<Option<Catalog>>,
 }
 
 /// A panic elsewhere leaves a cache incomplete at worst, so its lock is taken all the same.
@@ -63,9 +64,15 @@ impl Cache {
         if let Some(catalog) = catalogs.get(db.schema()).filter(|it| it.state.generation == state.generation) {
             return Ok(Arc::clone(catalog));
         }
-        let catalog = Arc::new(Catalog::load(db, state)?);
+        let expected = hold(&self.expected).take_if(|it| it.state.generation == state.generation);
+        let catalog = Arc::new(expected.map_or_else(|| Catalog::load(db, state), Ok)?);
         catalogs.insert(db.schema().to_owned(), Arc::clone(&catalog));
         Ok(catalog)
+    }
+
+    /// Keeps the catalog that a writer has made, for whoever first sees its generation committed.
+    pub fn expect(&self, catalog: Catalog) {
+        *hold(&self.expected) = Some(catalog);
     }
 }
 

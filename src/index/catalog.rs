@@ -1,17 +1,19 @@
 //! The part of an index that is kept in memory between calls: a line for each document, and the
 //! directory of the inverted index. It is loaded again whenever the generation has changed.
 
-use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::embed::Model;
 use super::extract::Role;
 use super::lexicon::Directory;
-use super::store::{Db, Value, damaged};
+use super::store::{Db, Row, Value, damaged};
 use crate::call::{Code, Error, Result};
 
 /// Raise this when terms, layouts or edges are made differently: older indexes are then remade.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// What is known about the index as a whole.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -62,6 +64,7 @@ pub enum Origin {
     Imported = 2,
 }
 
+#[derive(Clone)]
 pub struct Document {
     pub id: u32,
     /// The unit that holds the whole text.
@@ -69,6 +72,8 @@ pub struct Document {
     pub path: String,
     pub origin: Origin,
     pub role: Role,
+    /// It only declares the types of other code.
+    pub is_stub: bool,
     /// A hash of what `stat` said, or 0 if that cannot vouch for the content.
     pub stamp: i64,
     pub hash: i64,
@@ -76,8 +81,49 @@ pub struct Document {
     pub length: u32,
     /// In pairs of tokens.
     pub passage_lengths: Box<[u8]>,
+    /// The units of the files that this one depends on.
+    uses: Box<[i64]>,
     /// The number of other documents that depend on this one.
     pub dependents: u32,
+}
+
+impl Document {
+    const SELECT: &str = "SELECT id, unit_id, path, origin, role, stamp, hash, length, passage_lengths, uses FROM main.codebase_documents";
+
+    /// By id.
+    pub fn load_all(db: &Db) -> Result<Vec<Self>> {
+        db.all(&format!("{} ORDER BY id", Self::SELECT), &[], Self::read)
+    }
+
+    /// Brings `documents` up to date, when only the rows with these `ids` have come, gone or changed.
+    pub fn reload(db: &Db, documents: &mut Vec<Self>, ids: &[i64]) -> Result<()> {
+        let changed: FxHashSet<i64> = ids.iter().copied().collect();
+        documents.retain(|document| !changed.contains(&document.id.into()));
+        documents.extend(db.all(&format!("{} WHERE id IN ?1", Self::SELECT), &[Value::Ints(ids)], Self::read)?);
+        documents.sort_by_key(|document| document.id);
+        Ok(())
+    }
+
+    fn read(row: Row<'_>) -> Result<Self> {
+        let origin = [Origin::File, Origin::Skipped, Origin::Imported].get(row.int::<usize>(3)?).copied();
+        let role = Role::ALL.get(row.int::<usize>(4)?).copied();
+        let (origin, role) = origin.zip(role).ok_or_else(|| damaged("a document has no kind"))?;
+        let path = row.text(2).to_owned();
+        Ok(Self {
+            id: row.int(0)?,
+            unit_id: row.int(1)?,
+            is_stub: path.ends_with(".d.ts") || path.ends_with(".pyi"),
+            path,
+            origin,
+            role,
+            stamp: row.int(5)?,
+            hash: row.int(6)?,
+            length: row.int(7)?,
+            passage_lengths: row.blob(8).into(),
+            uses: row.blob(9).as_chunks().0.iter().map(|&unit| i64::from_le_bytes(unit)).collect(),
+            dependents: 0,
+        })
+    }
 }
 
 #[derive(Default)]
@@ -88,41 +134,37 @@ pub struct Catalog {
     pub segments: Vec<Directory>,
     slots: FxHashMap<u32, u32>,
     slots_by_unit: FxHashMap<i64, u32>,
+    files_by_path: OnceLock<Vec<u32>>,
 }
 
 impl Catalog {
     /// Call this inside a transaction, with the state that it has read.
     pub fn load(db: &Db, state: State) -> Result<Self> {
-        let (mut documents, mut used) = (Vec::new(), Vec::new());
-        let sql = "SELECT id, unit_id, path, origin, role, stamp, hash, length, passage_lengths, uses
-            FROM main.codebase_documents ORDER BY id";
-        db.each(sql, &[], |row| {
-            let origin = [Origin::File, Origin::Skipped, Origin::Imported].get(row.int::<usize>(3)?).copied();
-            let (origin, role) = origin
-                .zip(Role::ALL.get(row.int::<usize>(4)?).copied())
-                .ok_or_else(|| damaged("a document has no kind"))?;
-            documents.push(Document {
-                id: row.int(0)?,
-                unit_id: row.int(1)?,
-                path: row.text(2).to_owned(),
-                origin,
-                role,
-                stamp: row.int(5)?,
-                hash: row.int(6)?,
-                length: row.int(7)?,
-                passage_lengths: row.blob(8).into(),
-                dependents: 0,
-            });
-            used.extend(row.blob(9).as_chunks().0.iter().map(|&unit| i64::from_le_bytes(unit)));
-            Ok(())
-        })?;
+        Self::with(db, state, Document::load_all(db)?)
+    }
+
+    /// [`Self::load`], for a caller that has the documents already.
+    pub fn with(db: &Db, state: State, mut documents: Vec<Document>) -> Result<Self> {
         let slots = documents.iter().zip(0..).map(|(document, slot)| (document.id, slot)).collect();
         let slots_by_unit: FxHashMap<i64, u32> =
             documents.iter().zip(0..).map(|(document, slot)| (document.unit_id, slot)).collect();
-        for &slot in used.iter().filter_map(|unit| slots_by_unit.get(unit)) {
-            documents[slot as usize].dependents += 1;
+        let mut dependents = vec![0; documents.len()];
+        for &slot in documents.iter().flat_map(|document| &document.uses).filter_map(|unit| slots_by_unit.get(unit)) {
+            dependents[slot as usize] += 1;
         }
-        Ok(Self { state, documents, segments: Directory::load(db)?, slots, slots_by_unit })
+        documents.iter_mut().zip(dependents).for_each(|(document, count)| document.dependents = count);
+        let segments = Directory::load(db)?;
+        Ok(Self { state, documents, segments, slots, slots_by_unit, files_by_path: OnceLock::new() })
+    }
+
+    /// The slots of the documents that are not imported, in the order of their paths.
+    pub fn files_by_path(&self) -> &[u32] {
+        self.files_by_path.get_or_init(|| {
+            let files = (0..).zip(&self.documents).filter(|(_, document)| document.origin != Origin::Imported);
+            let mut slots: Vec<u32> = files.map(|(slot, _)| slot).collect();
+            slots.sort_by_key(|&slot| &self.documents[slot as usize].path);
+            slots
+        })
     }
 
     /// `None` for a document that has been replaced or removed.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Seek, SeekFrom, Write};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
 use super::{Index, pipeline};
@@ -21,8 +21,25 @@ const LOW_SCORE: u8 = 2;
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Entry {
-    Rating { query: String, score: u8, comment: Option<String> },
-    Gap { query: String, missing_unit: String, unit_type: Option<String> },
+    Rating {
+        query: String,
+        #[serde(deserialize_with = "whole_number")]
+        score: u8,
+        comment: Option<String>,
+    },
+    Gap {
+        query: String,
+        missing_unit: String,
+        unit_type: Option<String>,
+    },
+}
+
+/// A script or a spreadsheet may have written 2 as `2.0` or `"2"`.
+fn whole_number<'de, D: Deserializer<'de>>(written: D) -> Result<u8, D::Error> {
+    let value = serde_json::Value::deserialize(written)?;
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    let whole = number.filter(|&number| f64::from(number as u8) == number);
+    whole.map(|number| number as u8).ok_or_else(|| serde::de::Error::custom("not a score"))
 }
 
 /// A weakness that feedback shows more than once.
@@ -83,8 +100,8 @@ impl Index<'_> {
             read => read?.0,
         };
         // A line that is torn inside a character must not change how the others are read.
-        let text =
-            if is_utf16(&bytes) { text::decode(bytes, FILE)? } else { String::from_utf8_lossy(&bytes).into_owned() };
+        let bytes = if is_utf16(&bytes) { text::decode(bytes, FILE)?.into_bytes() } else { bytes };
+        let text = String::from_utf8_lossy(&bytes);
         let mut feedback = Feedback::default();
         let lines = text
             .split(['\n', '\r'])

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::extract::{self, Role};
+use super::lexicon::words;
 use super::store::Value;
 use super::view::View;
 use crate::call::{Code, Error, Host, Result, pool};
@@ -116,7 +117,7 @@ pub fn search(view: &View<'_>, keyword: &str) -> Result<(Vec<String>, Vec<Framew
     names.extend(has_imported.then(|| "imported".to_owned()));
     if names.is_empty() {
         let places =
-            "gems named in Gemfile.lock, packages of package.json in node_modules, and a Python virtual environment";
+            "the project's gems, its dependencies in node_modules, and those in its Python virtual environment";
         return Err(Error::new(Code::NotSupported, format!("no installed framework was found; looked for {places}")));
     }
     hits.sort_by(|a, b| (b.is_definition, b.matches, &a.identifier).cmp(&(a.is_definition, a.matches, &b.identifier)));
@@ -197,15 +198,11 @@ fn npm_packages(root: &Path) -> Vec<PathBuf> {
     };
     let mut names: Vec<&str> = NPM_PACKAGES.iter().copied().filter(|name| is_used(name)).collect();
     // What a project without a well-known framework is built on is its dependencies.
-    if names.is_empty() {
-        names.extend(
-            manifest["dependencies"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, _)| name.as_str())
-                .filter(|name| !name.contains("..") && !name.starts_with('/')),
-        );
+    for list in ["dependencies", "devDependencies"] {
+        if names.is_empty() {
+            let listed = manifest[list].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+            names.extend(listed.filter(|name| !name.contains("..") && !name.starts_with('/')));
+        }
     }
     let installed = |name: &str| {
         root.ancestors().map(|folder| folder.join("node_modules").join(name)).find(|folder| folder.is_dir())
@@ -217,7 +214,17 @@ fn python_packages(root: &Path, host: &Host) -> Vec<PathBuf> {
     let active = host.env.get("VIRTUAL_ENV").map(PathBuf::from);
     let environment = [".venv", "venv"].iter().map(|name| root.join(name)).chain(active).find(|folder| folder.is_dir());
     let libraries = environment.into_iter().flat_map(|folder| children(folder.join("lib")).chain([folder.join("Lib")]));
-    let packages =
-        libraries.flat_map(|library| PYTHON_PACKAGES.iter().map(move |name| library.join("site-packages").join(name)));
-    packages.filter(|folder| folder.is_dir()).collect()
+    let mut installed: Vec<PathBuf> = libraries.flat_map(|library| children(library.join("site-packages"))).collect();
+    installed.retain(|folder| folder.is_dir());
+    installed.sort();
+    let among = |names: &[&str]| -> Vec<PathBuf> {
+        installed.iter().filter(|folder| names.contains(&name_of(folder).as_str())).cloned().collect()
+    };
+    let frameworks = among(PYTHON_PACKAGES);
+    if !frameworks.is_empty() {
+        return frameworks;
+    }
+    let manifests = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
+    let declared = manifests.map(|name| text::read(&root.join(name), name).unwrap_or_default()).join("\n");
+    among(&Vec::from_iter(words::tokens(&declared.to_lowercase().replace('-', "_"))))
 }

@@ -11,12 +11,12 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json};
 
 use super::catalog::State;
-use super::extract::sha256;
 use super::pipeline::{RunLock, Stage};
 use super::store::{self, Db, Value};
 use super::{Index, update};
 use crate::call::{Code, Error, Result};
 use crate::workspace::text;
+use crate::workspace::text::sha256;
 
 #[derive(Deserialize)]
 struct Manifest {

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use super::Settings;
 use super::cache::{self, Cache, hold};
 use super::catalog::{Catalog, State};
-use super::extract::sha256;
 use super::pipeline::{RunLock, Stage};
 use super::store::{Db, Dialect, migrations, sqlite};
 use super::update::scan::{self, Plan, Verified};
@@ -15,6 +14,7 @@ use super::update::{self, Changes, Update};
 use super::view::{Part, View};
 use crate::call::{Code, Error, Host, Result};
 use crate::workspace::store::write_atomically;
+use crate::workspace::text::sha256;
 use crate::workspace::{Workspace, git};
 
 /// While another process writes, a reader indexes up to this many changed files for itself, in
@@ -59,7 +59,13 @@ impl<'h> Index<'h> {
         if ignore.exists() {
             return Ok(());
         }
-        write_atomically(&ignore, b"/.gitignore\n/index.db*\n/*.lock\n/*.guard\n/pipeline_guard.json\n")
+        let ours = "/.gitignore\n/index.db*\n/*.lock\n/*.guard\n/pipeline_guard.json\n";
+        // `checkpoint` hides its own files only in a folder that it has made itself.
+        let is_new = ignore.parent().is_some_and(|folder| !folder.exists());
+        write_atomically(
+            &ignore,
+            [ours, if is_new { "/checkpoints.json*\n/events.jsonl\n" } else { "" }].concat().as_bytes(),
+        )
     }
 
     /// Connects, without migrating. `None` if there is no SQLite file yet.
@@ -191,9 +197,15 @@ impl<'h> Index<'h> {
     fn apply(&self, db: &Db, catalog: &Catalog, plan: &Plan) -> Result<Changes> {
         let current = self.cache.catalog(db)?;
         if current.state.generation == catalog.state.generation {
-            return self.updating(db, catalog).apply(plan);
+            return self.store(db, catalog, plan);
         }
-        self.updating(db, &current).apply(&self.plan(&current)?)
+        self.store(db, &current, &self.plan(&current)?)
+    }
+
+    fn store(&self, db: &Db, catalog: &Catalog, plan: &Plan) -> Result<Changes> {
+        let (changes, next) = self.updating(db, catalog).apply(plan)?;
+        self.cache.expect(next);
+        Ok(changes)
     }
 
     pub(super) fn updating<'a>(&'a self, db: &'a Db, catalog: &'a Catalog) -> Update<'a> {
@@ -205,12 +217,10 @@ impl<'h> Index<'h> {
         let last = hold(&self.cache.overlay).take();
         let db = last.map_or_else(sqlite::in_memory, Ok)?;
         migrations::migrate(&db)?;
-        let load = || Catalog::load(&db, State::load(&db)?);
-        let mut catalog = load()?;
+        let mut catalog = Catalog::load(&db, State::load(&db)?)?;
         let plan = Plan::new(&catalog, &plan.changed, &mut Verified::default())?;
         if !plan.is_current() {
-            db.write(|| self.updating(&db, &catalog).apply(&plan))?;
-            catalog = load()?;
+            catalog = db.write(|| self.updating(&db, &catalog).apply(&plan))?.1;
         }
         Ok((db, Arc::new(catalog)))
     }
@@ -225,7 +235,7 @@ impl<'h> Index<'h> {
                     true => Plan::rebuild(catalog, &scan::list(&self.workspace, &self.host.cancel)?),
                     false => self.plan(catalog)?,
                 };
-                self.updating(&db, catalog).apply(&plan)
+                self.store(&db, catalog, &plan)
             })
         })
     }

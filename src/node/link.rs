@@ -19,6 +19,8 @@ pub type Listener = ThreadsafeFunction<Event, (), Event, Status, false>;
 /// JSON, or the message of what the function threw.
 type Answer = Result<String, String>;
 
+const PIECES_WORTH_A_TURN: usize = 16;
+
 pub struct JsLink(Mutex<State>);
 
 #[derive(Default)]
@@ -98,7 +100,14 @@ impl Link for JsLink {
     }
 
     fn send_packed(&self, pieces: Vec<Packed>) {
-        self.state().packed = Some(pieces.into());
+        let mut state = self.state();
+        let Some(waiting) = &mut state.packed else { return };
+        let before = waiting.len();
+        waiting.extend(pieces);
+        // JavaScript takes all that wait, so it is told again only when as many have come again.
+        if before < PIECES_WORTH_A_TURN && waiting.len() >= PIECES_WORTH_A_TURN {
+            state.send("packed", Value::Null.to_string());
+        }
     }
 
     fn ask(&self, function: &str, arguments: Value, cancel: &Cancel) -> Result<Value> {

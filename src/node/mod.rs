@@ -84,8 +84,18 @@ impl Call {
         Self { cancel: Cancel::default(), link: Arc::new(JsLink::new(listener)) }
     }
 
-    fn share(&self) -> Self {
-        Self { cancel: self.cancel.clone(), link: Arc::clone(&self.link) }
+    fn spawn(
+        tool: &Definition,
+        runs: Runs,
+        listener: Listener,
+        work: impl FnOnce(&Self) -> Reply + Send + 'static,
+    ) -> Self {
+        let call = Self::new(Some(listener));
+        let running = Self { cancel: call.cancel.clone(), link: Arc::clone(&call.link) };
+        if let Err(error) = pool::spawn(runs, move || running.link.finish(work(&running).json)) {
+            call.link.finish(tool.failure(&Value::Null, &error).json);
+        }
+        call
     }
 
     fn host(&self, options: &str) -> Result<(Host, Value)> {
@@ -119,13 +129,7 @@ impl From<Error> for napi::Error {
 #[napi]
 pub fn start(tool: String, args: String, options: String, listener: Listener) -> napi::Result<Call> {
     let tool = tools::find(&tool)?;
-    let call = Call::new(Some(listener));
-    let running = call.share();
-    let started = pool::spawn(tool.runs, move || running.link.finish(running.run(tool, &args, &options).json));
-    if let Err(error) = started {
-        call.link.finish(tool.failure(&Value::Null, &error).json);
-    }
-    Ok(call)
+    Ok(Call::spawn(tool, tool.runs, listener, move |call| call.run(tool, &args, &options)))
 }
 
 /// Starts a tool whose result is for a model, and so is cut to `max_bytes`. With `tell_host`, the
@@ -140,17 +144,14 @@ pub fn start_for_model(
     listener: Listener,
 ) -> napi::Result<Call> {
     let tool = tools::find(&tool)?;
-    let call = Call::new(Some(listener));
-    let running = call.share();
-    pool::spawn(Runs::OnOwnThread, move || {
+    Ok(Call::spawn(tool, Runs::OnOwnThread, listener, move |running| {
         let reply = running.run(tool, &args, &options);
         if tell_host {
             // What goes wrong in the host's own bookkeeping must not cost the model its answer.
             let _ = running.link.ask("onResult", serde_json::json!([reply.json]), &running.cancel);
         }
-        running.link.finish(tool.shorten(reply, max_bytes as usize).json);
-    })?;
-    Ok(call)
+        tool.shorten(reply, max_bytes as usize)
+    }))
 }
 
 /// Runs a tool while JavaScript waits.

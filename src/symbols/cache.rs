@@ -29,9 +29,10 @@ fn bytes_of(path: &std::ffi::OsStr, list: &SymbolList) -> usize {
     BYTES_PER_ENTRY + path.len() + list.heap_bytes()
 }
 
-pub fn get(path: &Path) -> Option<Arc<SymbolList>> {
+/// `current` is the file's stamp, if the caller has just taken it.
+pub fn get(path: &Path, current: Option<Stamp>) -> Option<Arc<SymbolList>> {
     let (stamp, list) = cache().entries.get(path.as_os_str())?.clone();
-    (Stamp::of(&path.metadata().ok()?) == stamp).then_some(list)
+    (current.or_else(|| Some(Stamp::of(&path.metadata().ok()?)))? == stamp).then_some(list)
 }
 
 /// Keeps `list`, which was made from content that was read after `read_from`.

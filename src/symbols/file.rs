@@ -23,11 +23,12 @@ pub fn at_written_path(workspace: &Workspace, written: &str, filter: &Filter) ->
         Code::PathOutsideWorkspace => Error::new(error.code, format!("Path is outside workspace: {written}")),
         _ => error,
     })?;
-    on_disk(&path, filter).map_err(|error| if error.code == Code::FileNotFound { why_missing(written) } else { error })
+    on_disk(&path, None, filter)
+        .map_err(|error| if error.code == Code::FileNotFound { why_missing(written) } else { error })
 }
 
-pub fn on_disk(path: &WorkspacePath, filter: &Filter) -> Result<Arc<SymbolList>> {
-    if let Some(list) = cache::get(path.absolute()).filter(|list| list.has_private || filter.exported_only) {
+pub fn on_disk(path: &WorkspacePath, stamp: Option<Stamp>, filter: &Filter) -> Result<Arc<SymbolList>> {
+    if let Some(list) = cache::get(path.absolute(), stamp).filter(|list| list.has_private || filter.exported_only) {
         return Ok(list);
     }
     let language = Language::of(path.relative()).ok_or_else(|| match path.absolute().metadata() {

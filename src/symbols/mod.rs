@@ -110,9 +110,10 @@ fn batch(files: Vec<Value>, filter: &Filter, host: &Host) -> Result<Batch> {
 }
 
 fn workspace(filter: &Filter, host: &Host) -> Result<WorkspaceSymbols> {
-    let paths = Workspace::open(&host.cwd)?.walk_where(&host.cancel, |name| Language::of(name).is_some())?;
-    let read = host.map("reading", paths, |path| {
-        (path.relative().to_owned(), file::on_disk(&path, filter).map(|list| filter.select(list)))
+    let paths =
+        Workspace::open(&host.cwd)?.walk_stamped(&host.cancel, |_| false, |name| Language::of(name).is_some())?;
+    let read = host.map("reading", paths, |(path, stamp)| {
+        (path.relative().to_owned(), file::on_disk(&path, Some(stamp), filter).map(|list| filter.select(list)))
     })?;
     let (mut lists, mut errors): (Vec<(String, Selection)>, _) = (Vec::new(), Vec::new());
     for (file, symbols) in read {

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use regex::bytes::Regex;
+use sha2::{Digest, Sha256};
 
 use crate::call::{Code, Error, Result};
 
@@ -90,6 +91,14 @@ pub fn given(mut text: String, name: impl Display) -> Result<String> {
 /// Turns the lone carriage returns of a classic Mac file into line feeds. Other text stays as it is.
 pub fn with_line_feeds(text: String) -> String {
     if text.contains('\n') || !text.contains('\r') { text } else { text.replace('\r', "\n") }
+}
+
+/// In hex.
+pub fn sha256(content: impl AsRef<[u8]>) -> String {
+    let digits = Sha256::digest(content).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let mut hex = String::with_capacity(64);
+    hex.extend(digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
+    hex
 }
 
 fn too_large(name: impl Display, max_bytes: u64) -> Error {

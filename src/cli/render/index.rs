@@ -12,21 +12,31 @@ fn number(value: &Value) -> usize {
     value.as_u64().unwrap_or(0) as usize
 }
 
+/// A chunk may start with the neighbours of the unit that it is about, so an excerpt that would
+/// hardly reach the unit's name starts there.
+fn first_shown(lines: &[(usize, &str)], identifier: &str) -> usize {
+    let name = identifier.rsplit_once('#').and_then(|(_, name)| name.rsplit('.').next());
+    let holds = |line: &str| line.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| Some(word) == name);
+    lines.iter().position(|(_, line)| holds(line)).filter(|&place| place > LINES_SHOWN / 2).unwrap_or(0)
+}
+
 pub fn search(result: &Value) -> String {
     let (results, trace) = (items(&result["results"]), &result["trace"]);
     let mut lines = Vec::new();
     for hit in results {
         let repository = hit["repository"].as_str().map(|name| format!("{name} ")).unwrap_or_default();
-        let place = format!("{repository}{}:{}", text(&hit["file_path"]), hit["ranges"][0][0]);
-        lines.push(format!("{}  {} ({})", style(place).cyan().bold(), text(&hit["identifier"]), text(&hit["type"])));
-        let content = text(&hit["content"]);
+        let (content, identifier) = (text(&hit["content"]), text(&hit["identifier"]));
         let numbers = items(&hit["ranges"]).iter().flat_map(|range| number(&range[0])..=number(&range[1]));
-        for (number, line) in numbers.zip(content.lines()).take(LINES_SHOWN) {
+        let numbered: Vec<(usize, &str)> = numbers.zip(content.lines()).collect();
+        let shown = &numbered[first_shown(&numbered, &identifier)..];
+        let place = format!("{repository}{}:{}", text(&hit["file_path"]), shown.first().map_or(1, |line| line.0));
+        lines.push(format!("{}  {} ({})", style(place).cyan().bold(), identifier, text(&hit["type"])));
+        for (number, line) in shown.iter().take(LINES_SHOWN) {
             // Source must not be able to drive the terminal.
             let line = line.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}");
             lines.push(format!("{} {line}", style(format!("{number:>6}")).dim()));
         }
-        let hidden = content.lines().count().saturating_sub(LINES_SHOWN);
+        let hidden = shown.len().saturating_sub(LINES_SHOWN);
         lines.extend(
             (hidden > 0).then(|| style(format!("       ... {}", count(hidden, "more line"))).dim().to_string()),
         );

@@ -44,8 +44,7 @@ impl Definition {
     }
 }
 
-/// `reexports` are names with where they stand.
-pub fn from_outline(outline: &Outline<'_>, text: &str, reexports: &[(String, usize)]) -> Vec<Definition> {
+pub fn from_outline(outline: &Outline<'_>, text: &str) -> Vec<Definition> {
     let definitions = outline.declarations.iter().map(|declaration| Definition {
         name: match outline.parent(declaration) {
             Some(parent) => format!("{}.{}", short_name(&parent.name), declaration.name),
@@ -63,10 +62,8 @@ pub fn from_outline(outline: &Outline<'_>, text: &str, reexports: &[(String, usi
         },
         exported: declaration.exported,
     });
-    let reexported = reexports.iter().cloned();
-    let reexported = reexported.map(|(name, at)| Definition { name, at, standing: Standing::Reexport, exported: true });
-    let mut definitions: Vec<Definition> = definitions.chain(reexported).collect();
-    // What stands inside a macro, as in `cfg_feature! { pub struct A; }`, is not in the outline.
+    let mut definitions: Vec<Definition> = definitions.collect();
+    // The outline lacks what stands inside a macro that has a syntax of its own.
     if outline.language == Language::Rust {
         let outlined: FxHashSet<&str> = outline.declarations.iter().map(|it| short_name(&it.name)).collect();
         definitions.extend(by_keyword(text).into_iter().filter(|it| !outlined.contains(it.name.as_str())));

@@ -9,7 +9,6 @@ pub mod units;
 pub mod uses;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::lexicon::{Collector, Hit, field, words};
 use crate::chunk;
@@ -50,11 +49,6 @@ pub struct Extracted {
     pub chunks: Vec<(String, String)>,
 }
 
-pub fn sha256(text: &str) -> String {
-    let digits = Sha256::digest(text).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}
-
 /// Minified code and embedded data match everything and answer nothing.
 pub fn is_minified(text: &str) -> bool {
     text.len() > 20_000 && text.len() / (memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1) > 1000
@@ -68,7 +62,7 @@ pub fn extract(path: &str, text: &str, id: u32, collector: &mut Collector) -> Ex
     units.extend(outline.iter().flat_map(|outline| units::declared(path, text, outline)));
     let uses = uses::find(text, role::language_of_names(path), &mut units);
     let definitions = match &outline {
-        Some(outline) => definitions::from_outline(outline, text, &uses.reexports),
+        Some(outline) => definitions::from_outline(outline, text),
         None if role::is_code(path) => definitions::by_keyword(text),
         None => Vec::new(),
     };

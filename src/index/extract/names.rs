@@ -5,7 +5,7 @@
 
 use memchr::{memchr, memmem};
 
-use crate::syntax::Language;
+use crate::syntax::{Language, is_word_byte, word_end};
 
 /// A name with its qualifiers, as written: `User`, `Admin::User`, `models.Model.save`.
 pub struct Name<'s> {
@@ -37,7 +37,7 @@ pub fn each<'s>(text: &'s str, language: Language, mut visit: impl FnMut(Name<'s
                 interpolated(&text[at..text.ceil_char_boundary(at + length)], at, language, &mut visit);
                 length
             }
-            _ if is_word(byte) => word(text, at, &mut visit),
+            _ if is_word_byte(byte) => word(text, at, &mut visit),
             _ => 1,
         };
     }
@@ -49,8 +49,8 @@ fn word<'s>(text: &'s str, at: usize, visit: &mut impl FnMut(Name<'s>)) -> usize
     let mut length = word_length(rest);
     loop {
         length += match &rest[length..] {
-            [b'.', next, ..] if is_word(*next) => 1,
-            [b':', b':', next, ..] if is_word(*next) => 2,
+            [b'.', next, ..] if is_word_byte(*next) => 1,
+            [b':', b':', next, ..] if is_word_byte(*next) => 2,
             _ => break,
         };
         length += word_length(&rest[length..]);
@@ -72,18 +72,14 @@ fn interpolated<'s>(string: &'s str, offset: usize, language: Language, visit: &
         _ => return,
     };
     for (start, _) in string.match_indices(opening) {
-        if string.as_bytes().get(start + 2).is_some_and(|&byte| is_word(byte)) {
+        if string.as_bytes().get(start + 2).is_some_and(|&byte| is_word_byte(byte)) {
             word(string, start + 2, &mut |name| visit(Name { at: offset + name.at, ..name }));
         }
     }
 }
 
-fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
-}
-
 fn word_length(bytes: &[u8]) -> usize {
-    bytes.iter().position(|&byte| !is_word(byte)).unwrap_or(bytes.len())
+    word_end(bytes, 0)
 }
 
 fn line_length(bytes: &[u8]) -> usize {

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::names::{self, Name};
 use super::units::{Unit, short_name};
 use super::{import_statements, rails};
-use crate::imports::paths;
 use crate::syntax::Language;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -18,9 +17,6 @@ pub struct Uses {
     pub names: Vec<(usize, Relationship, String)>,
     /// The id of each of the file's units, once they are stored.
     pub unit_ids: Vec<i64>,
-    /// The names that Rust's `pub use` passes on, with where it does. The outline does not have them.
-    #[serde(skip)]
-    pub reexports: Vec<(String, usize)>,
 }
 
 /// From the most to the least specific.
@@ -72,15 +68,10 @@ pub fn find(text: &str, language: Option<Language>, units: &mut [Unit]) -> Uses 
             open.pop();
         }
         let unit = open.last().copied().unwrap_or(0);
-        let earlier_imports = uses.imports.len();
         if at >= statement_end
             && let Some(length) = import_statements::read(language, name, &text[at..], &mut uses.imports)
         {
             statement_end = at + length;
-            if (previous, name) == ("pub", "use") {
-                uses.reexports
-                    .extend(uses.imports[earlier_imports..].iter().map(|path| (paths::name(path).to_owned(), at)));
-            }
         }
         if unit == 0 || at < statement_end {
             known.extend(name.split(['.', ':']));

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::extract::role;
 use super::extract::units::{identifier, short_name};
+use super::lexicon::{self, Wanted, words};
 use super::store::Value;
 use super::view::{Part, View};
 use crate::call::{Code, Error, Result};
@@ -94,6 +95,25 @@ impl Part {
             None => Ok(self.nodes(by_name, &[short_name(name), name, path].map(Value::Text))?.pop()),
             found => Ok(found),
         }
+    }
+
+    /// The units whose qualified name is `dotted`, or ends in it.
+    fn ending_in(&self, dotted: &str) -> Result<Vec<Node>> {
+        let wanted = [Wanted { term: words::definition(&words::last_two(dotted)), is_prefix: false }];
+        let mut paths = FxHashSet::default();
+        lexicon::look_up(&self.db, &self.catalog.segments, &wanted, |_, _, hits| {
+            hits.each(|hit| {
+                let document = self.catalog.slot(hit.document).map(|slot| &self.catalog.documents[slot as usize]);
+                paths.extend(document.map(|it| it.path.as_str()).filter(|path| self.shows(path)));
+            })
+        })?;
+        let paths: Vec<&str> = paths.into_iter().take(MAX_REACHED).collect();
+        let mut nodes = self.nodes("file_path IN ?1", &[Value::Texts(&paths)])?;
+        nodes.retain(|node| {
+            let outer = node.name().and_then(|name| name.strip_suffix(dotted));
+            outer.is_some_and(|outer| outer.is_empty() || outer.ends_with('.'))
+        });
+        Ok(nodes)
     }
 
     /// Takes the spellings that people use: `./a.ts`, `a.rb#A::B`, and `User#save`.
@@ -213,6 +233,16 @@ impl View<'_> {
         {
             return Ok((part, only.clone()));
         }
+        // Methods have no edges of their own, so they are not among the names.
+        let dotted = written.trim().replace("::", ".").replace('#', ".");
+        let mut members = Vec::new();
+        for part in &self.parts {
+            members.extend(part.ending_in(&dotted)?.into_iter().map(|node| (part, node)));
+        }
+        if let [(part, only)] = members.as_slice() {
+            return Ok((part, only.clone()));
+        }
+        let namesakes = if members.is_empty() { namesakes } else { members };
         let names: Vec<&str> =
             namesakes.iter().take(MAX_SUGGESTIONS).map(|(_, node)| node.identifier.as_str()).collect();
         let advice = if names.is_empty() {

@@ -3,17 +3,19 @@
 //! An update adds a segment for its own documents and rewrites none. Hits of documents that have
 //! gone are skipped when read, and dropped when segments are merged.
 
+mod collector;
 mod segment;
 pub mod words;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
 use super::store::{Db, Value, damaged};
 use crate::call::Result;
 
-pub use segment::{Collector, Hit, Segment, field};
+pub use collector::Collector;
+pub use segment::{Hit, Segment, field};
 
 /// Segments stop growing here, which bounds both memory and the cost of one merge.
 pub const FULL_SEGMENT_BYTES: usize = 24 << 20;
@@ -26,7 +28,9 @@ pub struct Directory {
     ids: RangeInclusive<u32>,
     documents: usize,
     bytes: usize,
-    first_terms: Vec<Box<str>>,
+    /// The first term of each block, one on a line, and where each lies.
+    first_terms: String,
+    places: Vec<Range<u32>>,
 }
 
 impl Directory {
@@ -35,23 +39,25 @@ impl Directory {
         let sql = "SELECT id, first_document, last_document, documents, bytes, first_terms
             FROM main.codebase_segments ORDER BY first_document";
         db.all(sql, &[], |row| {
+            let (first_terms, mut start) = (row.text(5).to_owned(), 0);
+            let ends = memchr::memchr_iter(b'\n', first_terms.as_bytes()).chain([first_terms.len()]);
+            let places = ends.map(|end| std::mem::replace(&mut start, end as u32 + 1)..end as u32).collect();
             Ok(Self {
                 id: row.int::<u32>(0)?.into(),
                 ids: row.int(1)?..=row.int(2)?,
                 documents: row.int(3)?,
                 bytes: row.int(4)?,
-                first_terms: row.text(5).split('\n').map(Box::from).collect(),
+                first_terms,
+                places,
             })
         })
     }
 
     fn blocks_with(&self, wanted: &Wanted) -> impl Iterator<Item = i64> {
-        let first = self.first_terms.partition_point(|term| **term <= *wanted.term).saturating_sub(1);
-        let further = self
-            .first_terms
-            .iter()
-            .skip(first + 1)
-            .take_while(|term| wanted.is_prefix && term.starts_with(&wanted.term));
+        let term = |place: &Range<u32>| &self.first_terms[place.start as usize..place.end as usize];
+        let first = self.places.partition_point(|place| term(place) <= wanted.term.as_str()).saturating_sub(1);
+        let further =
+            self.places.iter().skip(first + 1).take_while(|it| wanted.is_prefix && term(it).starts_with(&wanted.term));
         let id = self.id;
         (first..=first + further.count()).map(move |place| id << BLOCK_BITS | place as i64)
     }

@@ -3,12 +3,6 @@
 //! A hit is `fields, [document], passage, count`. The document is written in full whenever it
 //! changes, so two lists are merged by joining their bytes.
 
-use std::ops::Range;
-
-use rustc_hash::FxHashMap;
-
-use super::words;
-
 /// A query reads whole blocks, so they are kept near one database page.
 const BLOCK_BYTES: usize = 3900;
 const NEW_DOCUMENT: u8 = 0x80;
@@ -34,8 +28,8 @@ pub struct Hit {
 
 /// The hits of one term while they are being written.
 #[derive(Default)]
-struct List {
-    bytes: Vec<u8>,
+pub(super) struct List {
+    pub bytes: Vec<u8>,
     /// The document and passage of the last hit, and where that hit starts.
     last: Option<(u32, u16, usize)>,
 }
@@ -43,7 +37,7 @@ struct List {
 impl List {
     /// Gives the number of bytes that the list grew by.
     #[inline]
-    fn add(&mut self, hit: Hit, join: impl Fn(u8, u8) -> u8) -> usize {
+    pub fn add(&mut self, hit: Hit, join: impl Fn(u8, u8) -> u8) -> usize {
         let before = self.bytes.len();
         match self.last {
             Some((document, passage, at)) if (document, passage) == (hit.document, hit.passage) => {
@@ -68,78 +62,11 @@ impl List {
     }
 }
 
-/// Collects hits on one thread. All that belongs to a passage must be added before the next one.
-#[derive(Default)]
-pub struct Collector {
-    ids: FxHashMap<String, usize>,
-    lists: Vec<List>,
-    /// Splitting and stemming cost far more than a lookup, and code repeats its tokens.
-    tokens: FxHashMap<Box<str>, Range<usize>>,
-    /// The ids of each token's terms, one token after another.
-    token_terms: Vec<usize>,
-    bytes: usize,
-}
-
-impl Collector {
-    /// Adds a hit for each term of `text`, and returns the number of tokens.
-    pub fn add_text(&mut self, text: &str, hit: Hit) -> usize {
-        let mut length = 0;
-        for token in words::tokens(text) {
-            length += 1;
-            let ids = match self.tokens.get(token) {
-                Some(ids) => ids.clone(),
-                None => self.learn(token),
-            };
-            for &id in &self.token_terms[ids] {
-                self.bytes += self.lists[id].add(hit, u8::saturating_add);
-            }
-        }
-        length
-    }
-
-    /// Adds a hit for one marked term. Of several in a passage, the highest count stays.
-    pub fn add_term(&mut self, term: String, hit: Hit) {
-        let id = self.id(term);
-        self.bytes += self.lists[id].add(hit, u8::max);
-    }
-
-    /// About how large the finished segment is.
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    fn learn(&mut self, token: &str) -> Range<usize> {
-        let start = self.token_terms.len();
-        for term in words::terms(token) {
-            let id = self.id(term);
-            self.token_terms.push(id);
-        }
-        self.tokens.insert(token.into(), start..self.token_terms.len());
-        start..self.token_terms.len()
-    }
-
-    fn id(&mut self, term: String) -> usize {
-        *self.ids.entry(term).or_insert_with_key(|term| {
-            self.bytes += term.len() + size_of::<List>();
-            self.lists.push(List::default());
-            self.lists.len() - 1
-        })
-    }
-
-    pub fn finish(mut self) -> Segment {
-        let mut segment = Segment::default();
-        segment.lists.reserve(self.ids.len());
-        for (term, id) in self.ids {
-            segment.append(term, std::mem::take(&mut self.lists[id].bytes));
-        }
-        segment
-    }
-}
-
-/// The hits of a set of documents, by term.
+/// The hits of a set of documents. A term may have several lists until they are cut into blocks.
 #[derive(Default)]
 pub struct Segment {
-    lists: FxHashMap<String, Vec<u8>>,
+    /// Each with the start of its term as a number, which settles most comparisons.
+    lists: Vec<(u64, String, Vec<u8>)>,
     bytes: usize,
 }
 
@@ -155,12 +82,8 @@ impl Segment {
     }
 
     pub fn absorb(&mut self, mut other: Segment) {
-        if other.lists.len() > self.lists.len() {
-            std::mem::swap(self, &mut other);
-        }
-        for (term, list) in other.lists {
-            self.append(term, list);
-        }
+        self.bytes += other.bytes;
+        self.lists.append(&mut other.lists);
     }
 
     /// Adds the hits of a stored block whose documents `keep` accepts. `None` if it is damaged.
@@ -179,29 +102,29 @@ impl Segment {
         })
     }
 
-    fn append(&mut self, term: String, list: Vec<u8>) {
-        self.bytes += list.len();
-        match self.lists.get_mut(&term) {
-            Some(held) => held.extend_from_slice(&list),
-            None => {
-                self.bytes += term.len();
-                self.lists.insert(term, list);
-            }
-        }
+    pub(super) fn append(&mut self, term: String, list: Vec<u8>) {
+        self.bytes += term.len() + list.len();
+        let start = std::array::from_fn(|at| term.as_bytes().get(at).copied().unwrap_or(0));
+        self.lists.push((u64::from_be_bytes(start), term, list));
     }
 
-    pub fn into_blocks(self) -> Vec<Block> {
-        let mut lists: Vec<_> = self.lists.into_iter().collect();
-        lists.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    /// Puts the terms in order. Runs that are in order already cost little.
+    pub fn sort(&mut self) {
+        self.lists.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    }
+
+    pub fn into_blocks(mut self) -> Vec<Block> {
+        self.sort();
         let mut blocks: Vec<Block> = Vec::new();
-        for (term, list) in lists {
-            let fits = |block: &Block| block.bytes.len() + term.len() + list.len() <= BLOCK_BYTES;
-            if !blocks.last().is_some_and(fits) {
-                blocks.push(Block { first_term: term.clone(), bytes: Vec::new() });
+        for lists in self.lists.chunk_by(|a, b| (a.0, &a.1) == (b.0, &b.1)) {
+            let (term, length) = (&lists[0].1, lists.iter().map(|(.., list)| list.len()).sum::<usize>());
+            if blocks.last().is_none_or(|block| block.bytes.len() + term.len() + length > BLOCK_BYTES) {
+                blocks.push(Block { first_term: term.clone(), bytes: Vec::with_capacity(BLOCK_BYTES) });
             }
             if let Some(block) = blocks.last_mut() {
                 put_bytes(&mut block.bytes, term.as_bytes());
-                put_bytes(&mut block.bytes, &list);
+                put_number(&mut block.bytes, length as u32);
+                lists.iter().for_each(|(.., list)| block.bytes.extend_from_slice(list));
             }
         }
         blocks
@@ -265,6 +188,7 @@ fn take_bytes<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Collector;
     use super::*;
 
     #[test]

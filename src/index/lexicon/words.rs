@@ -2,6 +2,8 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use crate::syntax::byte_set;
+
 /// Longer tokens are hashes and encoded data, which nobody types.
 const MAX_TOKEN_BYTES: usize = 96;
 
@@ -39,12 +41,14 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+const IS_WORD: [bool; 256] = byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
 /// The end of the run of word characters (or of other characters) that starts at `at`.
 #[inline]
 fn skip_while(text: &str, mut at: usize, word: bool) -> usize {
     while let Some(&byte) = text.as_bytes().get(at) {
         let (is_word, width) = if byte.is_ascii() {
-            (byte.is_ascii_alphanumeric() || byte == b'_', 1)
+            (IS_WORD[usize::from(byte)], 1)
         } else {
             let next = text.get(at..).and_then(|rest| rest.chars().next());
             next.map_or((false, 1), |c| (c.is_alphanumeric(), c.len_utf8()))

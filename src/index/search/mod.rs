@@ -8,6 +8,7 @@ mod query;
 mod rank;
 mod weights;
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -184,6 +185,9 @@ impl View<'_> {
             results = (is_meant || count > 0 || !request.query.trim().contains(' ')).then_some(found);
         }
         let mut results = results.map_or_else(|| self.ranked(request, &mut trace), Ok)?;
+        if results.is_empty() && trace.warning.is_none() {
+            trace.warning = self.idle_filter(request)?;
+        }
         trace.ranked_count = results.len();
         trace.tokens_used = fit_to_budget(&mut results, request.budget);
         trace.elapsed_ms = milliseconds(started.elapsed());
@@ -243,6 +247,24 @@ impl View<'_> {
             near.score = if high > low { ((near.score - low) / (high - low)).max(0.01) } else { 1.0 };
         }
         Ok(nearest)
+    }
+
+    /// Names a filter that nothing in the index passes, whatever the query.
+    fn idle_filter(&self, request: &Request) -> Result<Option<String>> {
+        let mut documents = self.parts.iter().flat_map(|part| &part.catalog.documents);
+        if request.path.is_some() && !documents.any(|document| request.covers(&document.path)) {
+            return Ok(Some("no indexed file matches `path`".to_owned()));
+        }
+        if request.types.is_empty() {
+            return Ok(None);
+        }
+        let mut known = BTreeSet::new();
+        for part in &self.parts {
+            let sql = "SELECT DISTINCT unit_type FROM main.codebase_units";
+            known.extend(part.db.all(sql, &[], |row| Ok(row.text(0).to_owned()))?);
+        }
+        let is_idle = !known.iter().any(|known| request.wants(known));
+        Ok(is_idle.then(|| format!("no unit has one of `types`; there are: {}", Vec::from_iter(known).join(", "))))
     }
 
     /// For each part, the files that hold a unit of one of these types. Empty if any type will do.

@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 
 use super::evidence::{Collection, Evidence, Match};
-use super::query::Query;
+use super::query::{Classification, Query};
 use super::{Weights, file_name};
 use crate::index::catalog::Document;
 use crate::index::extract::{Role, Standing};
@@ -20,6 +20,8 @@ const FILE_B: f32 = 0.5;
 const CHUNK_B: f32 = 0.4;
 /// A name that many places define points less surely at any of them.
 const DILUTION: f32 = 0.15;
+/// What is near a name in meaning is mostly the code that uses it, not the code that defines it.
+const EMBEDDING_OF_NAME: f32 = 0.2;
 /// Within a file, the chunk that defines a name comes before any that only uses it.
 const DEFINING_CHUNK: f32 = 3.0;
 
@@ -105,6 +107,9 @@ impl Ranker<'_> {
             .map(|(number, _)| number)
             .collect();
         let best_text = candidates.iter().map(|&it| signals[it as usize].text).fold(f32::MIN_POSITIVE, f32::max);
+        let is_name = self.query.classification == Classification::Symbol;
+        let embedding = weights.embedding * if is_name { EMBEDDING_OF_NAME } else { 1.0 };
+        let most_central = (most_dependents.max(4) as f32).ln_1p();
         let asked_for = Role::ALL.map(|role| self.query.asks_for(role));
         let score = |number: u32, chunk: f32, fit: file_name::Fit| {
             let (it, document) = (&signals[number as usize], self.collection.get(number).1);
@@ -114,8 +119,8 @@ impl Ranker<'_> {
                 + weights.whole_name * fit.of_name * fit.of_name
                 + weights.folder * it.folder
                 + weights.definition * it.definition
-                + weights.embedding * it.embedding;
-            sum * self.prior(document, asked_for[document.role as usize], most_dependents)
+                + embedding * it.embedding;
+            sum * self.prior(document, asked_for[document.role as usize], most_central)
         };
 
         // At first, the file's text stands in for its best chunk, and the indexed words of its name for its fit.
@@ -229,15 +234,15 @@ impl Ranker<'_> {
     }
 
     /// What a file's score is multiplied by, whatever the query's words.
-    fn prior(&self, document: &Document, is_asked_for: bool, most_dependents: u32) -> f32 {
+    fn prior(&self, document: &Document, is_asked_for: bool, most_central: f32) -> f32 {
         let loss = match document.role {
-            Role::Source if document.path.ends_with(".d.ts") || document.path.ends_with(".pyi") => 0.4,
+            Role::Source if document.is_stub => 0.4,
             _ if is_asked_for => 0.0,
             Role::Source => 0.0,
             Role::Aside | Role::Prose => 0.8,
             Role::Test | Role::Other => 1.0,
         };
-        let centrality = (document.dependents as f32).ln_1p() / (most_dependents.max(4) as f32).ln_1p();
+        let centrality = (document.dependents as f32).ln_1p() / most_central;
         (1.0 - self.weights.role * loss) * (1.0 + self.weights.graph * centrality)
     }
 

@@ -12,7 +12,7 @@ pub struct Weights {
     pub file: f32,
     /// BM25 of the file's best chunk. Default 1.
     pub chunk: f32,
-    /// How many more occurrences a word counts as in a chunk that declares a name with it. Default 2.5.
+    /// How many more occurrences a word counts as in a chunk that declares a name with it. Default 1.
     pub names: f32,
     /// How many occurrences a word of the file's path counts as in each chunk. Default 3.
     pub path: f32,
@@ -20,11 +20,11 @@ pub struct Weights {
     pub file_name: f32,
     /// How much of the file's name the query spells. Default 0.3.
     pub whole_name: f32,
-    /// The query's words in the names of its folders. Default 0.3.
+    /// The query's words in the names of its folders. Default 0.
     pub folder: f32,
     /// The file defines a name that the query holds. Default 2.
     pub definition: f32,
-    /// The share that a definition loses by being private. Default 0.3.
+    /// The share that a definition loses by being private. Default 0.02, which only settles ties.
     pub export: f32,
     /// What a longer or shorter form of a word counts for, such as `config` for `configuration`. Default 0.35.
     pub prefix: f32,
@@ -34,7 +34,7 @@ pub struct Weights {
     pub role: f32,
     /// The share that each further chunk of one file loses. Default 0.5.
     pub spread: f32,
-    /// The similarity of embeddings, where there are any. Default 0.8.
+    /// The similarity of embeddings, where there are any. A fifth of this for a query that is one name. Default 1.2.
     pub embedding: f32,
 }
 
@@ -43,18 +43,18 @@ impl Default for Weights {
         Self {
             file: 1.0,
             chunk: 1.0,
-            names: 2.5,
+            names: 1.0,
             path: 3.0,
             file_name: 0.8,
             whole_name: 0.3,
-            folder: 0.3,
+            folder: 0.0,
             definition: 2.0,
-            export: 0.3,
+            export: 0.02,
             prefix: 0.35,
             graph: 0.12,
             role: 0.75,
             spread: 0.5,
-            embedding: 0.8,
+            embedding: 1.2,
         }
     }
 }

@@ -10,7 +10,7 @@ use super::Update;
 use super::modules::Modules;
 use super::scope::{Edge, Names, Scope};
 use crate::call::{Result, pool};
-use crate::index::catalog::Origin;
+use crate::index::catalog::{Document, Origin};
 use crate::index::extract::role;
 use crate::index::extract::uses::Uses;
 use crate::index::lexicon::{self, Wanted, words};
@@ -20,13 +20,12 @@ const BATCH_DOCUMENTS: usize = 1000;
 
 impl Update<'_> {
     /// Links the documents from `first_new` on, and older ones that mention `names`; all if `None`.
-    pub(super) fn link(&self, first_new: u32, names: Option<&FxHashSet<String>>) -> Result<()> {
-        let sql = "SELECT id, path, unit_id FROM main.codebase_documents WHERE origin = ?1";
-        let mut files: Vec<(u32, String, i64)> = self.db.all(sql, &[Value::Int(Origin::File as i64)], |row| {
-            Ok((row.int(0)?, row.text(1).to_owned(), row.int(2)?))
-        })?;
-        files.sort_unstable_by(|a, b| a.1.cmp(&b.1));
-        let listed: Vec<&str> = files.iter().map(|(_, path, _)| path.as_str()).collect();
+    /// Gives the ids of those.
+    pub(super) fn link(&self, all: &[Document], first_new: u32, names: Option<&FxHashSet<String>>) -> Result<Vec<i64>> {
+        let files = all.iter().filter(|document| document.origin == Origin::File);
+        let mut files: Vec<(u32, &str, i64)> = files.map(|it| (it.id, it.path.as_str(), it.unit_id)).collect();
+        files.sort_by_key(|&(_, path, _)| path);
+        let listed: Vec<&str> = files.iter().map(|&(_, path, _)| path).collect();
         let modules = Modules::new(self.workspace.root(), &listed);
         let file_unit = |path: &str| listed.binary_search(&path).ok().map(|place| files[place].2);
 
@@ -41,12 +40,12 @@ impl Update<'_> {
         for (batch, documents) in due.chunks(BATCH_DOCUMENTS).enumerate() {
             self.host.cancel.check()?;
             self.host.progress("linking", batch * BATCH_DOCUMENTS, Some(due.len()));
-            let paths: FxHashMap<i64, &str> =
-                documents.iter().map(|(id, path, _)| ((*id).into(), path.as_str())).collect();
+            let paths: FxHashMap<i64, &str> = documents.iter().map(|(id, path, _)| ((*id).into(), *path)).collect();
             let ids: Vec<i64> = paths.keys().copied().collect();
             let sql = "SELECT id, uses FROM main.codebase_layouts WHERE id IN ?1 ORDER BY id";
-            let uses: Vec<(i64, Uses)> =
-                self.db.all(sql, &[Value::Ints(&ids)], |row| Ok((row.int(0)?, row.json(1)?)))?;
+            let stored = self.db.all(sql, &[Value::Ints(&ids)], |row| Ok((row.int(0)?, row.text(1).to_owned())))?;
+            let decode = |(id, json): &(i64, String)| Ok((*id, serde_json::from_str(json).map_err(store::damaged)?));
+            let uses: Vec<(i64, Uses)> = pool::install(|| stored.par_iter().map(decode).collect())?;
             table.learn(self.db, uses.iter().map(|(_, uses)| uses))?;
             let link = |(id, uses): &(i64, Uses)| Scope::new(paths[id], uses, &modules, &table).edges(uses, &file_unit);
             let linked: Vec<(Vec<Edge>, Vec<u8>)> = pool::install(|| Ok(uses.par_iter().map(link).collect()))?;
@@ -67,7 +66,7 @@ impl Update<'_> {
                 used,
             )?;
         }
-        Ok(())
+        Ok(due.iter().map(|&&(id, ..)| id.into()).collect())
     }
 
     /// The documents of the old index that hold any of these names.

@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::catalog::{Catalog, FORMAT, Origin, State};
+use super::catalog::{Catalog, Document, FORMAT, Origin, State};
 use super::extract::role;
 use super::lexicon;
 use super::store::{Db, Value};
@@ -55,29 +55,36 @@ pub struct Update<'a> {
 }
 
 impl Update<'_> {
-    pub fn apply(&self, plan: &Plan) -> Result<Changes> {
-        let mut state = self.catalog.state.clone();
+    /// Gives what was done, and the catalog of the index as it will be once that is committed.
+    pub fn apply(&self, plan: &Plan) -> Result<(Changes, Catalog)> {
+        let (mut state, mut documents) = (self.catalog.state.clone(), self.catalog.documents.clone());
         let restamped = plan.restamped.iter().map(|&(id, stamp)| [Value::Int(id.into()), Value::Int(stamp)]);
         self.db.insert(
             "main.codebase_documents (id, stamp)",
             "ON CONFLICT (id) DO UPDATE SET stamp = excluded.stamp",
             restamped,
         )?;
-        let changes = if plan.is_current() { Changes::default() } else { self.replace(plan, &mut state)? };
+        for &(id, stamp) in &plan.restamped {
+            if let Some(slot) = self.catalog.slot(id) {
+                documents[slot as usize].stamp = stamp;
+            }
+        }
+        let changes =
+            if plan.is_current() { Changes::default() } else { self.replace(plan, &mut state, &mut documents)? };
         state.format = FORMAT;
         state.extracted_at = Some(super::pipeline::timestamp());
         (state.git_sha, state.git_branch) = self.head().unzip();
         state.save(self.db)?;
-        Ok(changes)
+        Ok((changes, Catalog::with(self.db, state, documents)?))
     }
 
     /// Makes the units that came from the gem searchable, if they are not yet.
     pub fn adopt_foreign_units(&self, state: &mut State) -> Result<()> {
         foreign::adopt(self.db, state)?;
-        self.compact()
+        self.compact(&Document::load_all(self.db)?)
     }
 
-    fn replace(&self, plan: &Plan, state: &mut State) -> Result<Changes> {
+    fn replace(&self, plan: &Plan, state: &mut State, documents: &mut Vec<Document>) -> Result<Changes> {
         let retired: Vec<_> = plan.retired.iter().map(|&slot| &self.catalog.documents[slot as usize]).collect();
         let before: FxHashSet<&str> =
             retired.iter().filter(|it| it.origin != Origin::Imported).map(|it| it.path.as_str()).collect();
@@ -106,11 +113,19 @@ impl Update<'_> {
         relink_all |=
             before.union(&after).any(|path| path.ends_with(".json") && RESOLUTION_SETTINGS.contains(&role::stem(path)));
         constants::settle(self.db, &names)?;
-        self.link(first_id, (!relink_all).then_some(&names))?;
+        let replaced = retired.iter().map(|document| document.id).chain(first_id..state.next_document);
+        Document::reload(self.db, documents, &Vec::from_iter(replaced.map(i64::from)))?;
+        let linked = self.link(documents, first_id, (!relink_all).then_some(&names))?;
         if plan.is_rebuild {
             foreign::adopt(self.db, state)?;
         }
-        self.compact()?;
+        // The documents of imported units come and go unseen here.
+        if plan.is_rebuild || self.catalog.count(Origin::Imported) > 0 {
+            *documents = Document::load_all(self.db)?;
+        } else {
+            Document::reload(self.db, documents, &linked)?;
+        }
+        self.compact(documents)?;
         let updated = before.len() - removed.len();
         Ok(Changes { added: after.len() - updated, updated, removed: removed.len() })
     }
@@ -128,12 +143,12 @@ impl Update<'_> {
                 let prepare = |(file, id)| cancel.check().map(|()| Prepared::of(file, id, &terms));
                 let prepared: Vec<Prepared> =
                     pool::install(|| files.par_iter().zip(ids).with_max_len(1).map(prepare).collect())?;
-                if sender.send((prepared, terms.take_if_full(next_id))).is_err() {
+                if sender.send((prepared, terms.take_if_full(next_id)?)).is_err() {
                     break;
                 }
             }
             // The receiver has left only if storing failed, and that error is reported.
-            let _ = sender.send((Vec::new(), terms.take(next_id)));
+            let _ = sender.send((Vec::new(), terms.take(next_id)?));
             Ok(())
         };
         std::thread::scope(|scope| {
@@ -153,11 +168,8 @@ impl Update<'_> {
         })
     }
 
-    fn compact(&self) -> Result<()> {
-        lexicon::compact(
-            self.db,
-            &self.db.all("SELECT id FROM main.codebase_documents ORDER BY id", &[], |row| row.int(0))?,
-        )
+    fn compact(&self, documents: &[Document]) -> Result<()> {
+        lexicon::compact(self.db, &Vec::from_iter(documents.iter().map(|document| document.id)))
     }
 
     /// The commit and the branch, where there is a repository with a commit.

@@ -36,7 +36,9 @@ impl<'a> Modules<'a> {
     pub fn resolve(&self, from: &str, specifier: &str) -> Option<&'a str> {
         let found = match (Language::of(from), imports::Language::of(from)) {
             (Some(Language::Python), _) => self.python(from, specifier),
-            (_, Some(language)) => self.exact(language, from, specifier),
+            (_, Some(language)) => self
+                .exact(language, from, specifier)
+                .or_else(|| self.file(&self.resolver.source_in_package(specifier)?)),
             (Some(Language::Ruby), _) => self.ruby(from, specifier),
             (Some(Language::Rust), _) => self.rust(from, specifier),
             (Some(Language::C | Language::Cpp), _) => {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::call::{Cancel, Result, pool};
 use crate::imports::paths;
-use crate::index::catalog::{Catalog, FORMAT, Origin};
+use crate::index::catalog::{Catalog, FORMAT};
 use crate::index::extract::{self, role};
 use crate::workspace::{Stamp, Workspace, WorkspacePath, text};
 
@@ -35,24 +35,22 @@ impl File {
 /// The files that belong in the index, by path.
 pub fn list(workspace: &Workspace, cancel: &Cancel) -> Result<Vec<File>> {
     let started = SystemTime::now();
-    let paths = workspace.walk_except(cancel, role::is_skipped_folder)?;
+    let paths = workspace.walk_stamped(cancel, role::is_skipped_folder, role::is_indexed)?;
     // The file `a.ts#b` could not be told from the declaration `b` in `a.ts`.
-    let is_listed = |path: &str| paths.binary_search_by(|listed| listed.relative().cmp(path)).is_ok();
+    let is_listed = |path: &str| paths.binary_search_by(|(listed, _)| listed.relative().cmp(path)).is_ok();
     let is_ambiguous = |path: &str| path.match_indices('#').any(|(at, _)| is_listed(&path[..at]));
     // The gem's output repeats the code as JSON. It is for `import`.
-    let type_lists = paths.iter().map(WorkspacePath::relative).filter(|path| path.ends_with("/_index.json"));
+    let type_lists = paths.iter().map(|(path, _)| path.relative()).filter(|path| path.ends_with("/_index.json"));
     let mut outputs: Vec<&str> = type_lists.map(|list| paths::folder(paths::folder(list))).collect();
     outputs.dedup();
     outputs.retain(|folder| is_listed(&paths::child(folder, "manifest.json")));
     let is_output = |path: &str| path.ends_with(".json") && outputs.iter().any(|it| paths::inside(it, path).is_some());
     let wanted: Vec<bool> =
-        paths.iter().map(|path| !is_ambiguous(path.relative()) && !is_output(path.relative())).collect();
-    let stat = |(path, wanted): (WorkspacePath, bool)| {
-        let metadata = (wanted && role::is_indexed(path.relative())).then(|| path.absolute().symlink_metadata())?;
-        let stamp = Stamp::of(&metadata.ok()?);
-        Some(File { path, stamp: if stamp.is_settled(started) { fingerprint(&stamp) } else { 0 } })
+        paths.iter().map(|(path, _)| !is_ambiguous(path.relative()) && !is_output(path.relative())).collect();
+    let file = |((path, stamp), wanted): ((WorkspacePath, Stamp), bool)| {
+        wanted.then(|| File { path, stamp: if stamp.is_settled(started) { fingerprint(&stamp) } else { 0 } })
     };
-    pool::install(|| Ok(paths.into_par_iter().zip(wanted).with_min_len(64).filter_map(stat).collect()))
+    Ok(paths.into_iter().zip(wanted).filter_map(file).collect())
 }
 
 fn fingerprint(stamp: &Stamp) -> i64 {
@@ -69,7 +67,7 @@ pub fn short_hash(sha256: &str) -> i64 {
 /// What an update has to do.
 #[derive(Default)]
 pub struct Plan {
-    /// New and edited files.
+    /// New and edited files, by path.
     pub changed: Vec<File>,
     /// The slots of the documents that are replaced or gone.
     pub retired: Vec<u32>,
@@ -80,15 +78,17 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// `files` are sorted by path.
     pub fn new(catalog: &Catalog, files: &[File], verified: &mut Verified) -> Result<Self> {
         if catalog.state.format != FORMAT {
             return Ok(Self::rebuild(catalog, files));
         }
-        let local = catalog.documents.iter().zip(0..).filter(|(document, _)| document.origin != Origin::Imported);
-        let mut known: FxHashMap<&str, u32> = local.map(|(document, slot)| (document.path.as_str(), slot)).collect();
+        let path_of = |slot: &u32| catalog.documents[*slot as usize].path.as_str();
+        let mut known = catalog.files_by_path().iter().copied().peekable();
         let (mut plan, mut doubtful) = (Self::default(), Vec::new());
         for file in files {
-            let Some(slot) = known.remove(file.path.relative()) else {
+            plan.retired.extend(std::iter::from_fn(|| known.next_if(|slot| path_of(slot) < file.path.relative())));
+            let Some(slot) = known.next_if(|slot| path_of(slot) == file.path.relative()) else {
                 plan.changed.push(file.clone());
                 continue;
             };
@@ -99,9 +99,9 @@ impl Plan {
                 doubtful.push((file, slot));
             }
         }
-        plan.retired.extend(known.into_values());
+        plan.retired.extend(known);
 
-        let hash = |(file, _): &(&File, u32)| file.read().map_or(0, |text| short_hash(&extract::sha256(&text)));
+        let hash = |(file, _): &(&File, u32)| file.read().map_or(0, |text| short_hash(&text::sha256(&text)));
         let hashes: Vec<i64> = if doubtful.is_empty() {
             Vec::new()
         } else {
@@ -117,6 +117,7 @@ impl Plan {
                 verified.insert(document.id, (file.stamp, hash));
             }
         }
+        plan.changed.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(plan)
     }
 

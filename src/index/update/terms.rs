@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
+
 use crate::call::{Result, pool};
 use crate::index::lexicon::{Collector, FULL_SEGMENT_BYTES, Segment};
 
@@ -23,18 +25,19 @@ impl Terms {
         self.collectors[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn take_if_full(&mut self, next_id: u32) -> Option<(Segment, RangeInclusive<u32>)> {
+    pub fn take_if_full(&mut self, next_id: u32) -> Result<Option<(Segment, RangeInclusive<u32>)>> {
         let bytes: usize = self.collectors.iter_mut().filter_map(|it| it.get_mut().ok()).map(|it| it.bytes()).sum();
-        if bytes >= FULL_SEGMENT_BYTES { self.take(next_id) } else { None }
+        if bytes >= FULL_SEGMENT_BYTES { self.take(next_id) } else { Ok(None) }
     }
 
     /// All that was gathered for the documents below `next_id`, with their ids.
-    pub fn take(&mut self, next_id: u32) -> Option<(Segment, RangeInclusive<u32>)> {
+    pub fn take(&mut self, next_id: u32) -> Result<Option<(Segment, RangeInclusive<u32>)>> {
         let first_id = std::mem::replace(&mut self.first_id, next_id);
         let mut segment = Segment::default();
-        for collector in &mut self.collectors {
-            segment.absorb(std::mem::take(collector).into_inner().unwrap_or_else(PoisonError::into_inner).finish());
-        }
-        (first_id < next_id).then(|| (segment, first_id..=next_id - 1))
+        let finish = |collector| Mutex::into_inner(std::mem::take(collector)).unwrap_or_else(PoisonError::into_inner);
+        let finished: Vec<Segment> =
+            pool::install(|| Ok(self.collectors.par_iter_mut().map(finish).map(Collector::finish).collect()))?;
+        finished.into_iter().for_each(|finished| segment.absorb(finished));
+        Ok((first_id < next_id).then(|| (segment, first_id..=next_id - 1)))
     }
 }

@@ -12,6 +12,7 @@ use crate::index::embed::vectors::{self, Slot};
 use crate::index::extract::units::{identifier, short_name};
 use crate::index::extract::{self, Extracted, Role};
 use crate::index::store::{self, Db, Dialect, Value};
+use crate::workspace::text::sha256;
 
 /// A document with everything worked out that needs no database.
 pub struct Prepared {
@@ -44,7 +45,7 @@ impl Prepared {
         let rows = extracted.units.iter().map(|unit| UnitRow {
             id: 0,
             identifier: identifier(path, &unit.name),
-            source_hash: extract::sha256(&text[unit.span.clone()]),
+            source_hash: sha256(&text[unit.span.clone()]),
             metadata: serde_json::to_string(&unit.metadata).unwrap_or_default(),
         });
         Self { id, path: path.to_owned(), stamp: file.stamp, origin, rows: rows.collect(), text, extracted }
