@@ -1,6 +1,6 @@
 // Files that version 1 of the formats wrote. They must open in every later release.
 import { expect, test } from 'bun:test';
-import { cpSync, mkdirSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { devLoop, reflect } from '@swarm/native';
 import { folder } from '../support/index.ts';
@@ -23,6 +23,14 @@ test('a running loop goes on, with its history and reflections', async () => {
   });
   expect((await reflect({ transcript: [] }, options)).prior_iterations_summary).toContain('Changed cart.py');
   expect(await devLoop({ action: 'step', session_id: 'mine' }, options)).toMatchObject({ iteration: 3, warnings: [] });
+});
+
+test('the state of a newer release is refused, and left as it is', async () => {
+  const state = '{"version": 2, "task": "t", "session_id": "mine"}';
+  const cwd = folder({ '.claude/dev-loop.local.json': state });
+  for (const args of [{ action: 'step', session_id: 'mine' }, { action: 'status' }, { action: 'start', task: 'a' }])
+    expect(JSON.stringify(await devLoop(args, { cwd, env }))).toContain('newer release');
+  expect(readFileSync(join(cwd, '.claude/dev-loop.local.json'), 'utf8')).toBe(state);
 });
 
 test('a run of the suite is scored again', () => {

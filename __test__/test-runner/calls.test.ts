@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'bun:test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cli, folder, mustRun, testWith } from '../support/index.ts';
+import { cli, folder, mustRun, repository, testWith } from '../support/index.ts';
 import { complaints, type Files, isAlive, manifest, project, runTests } from './support.ts';
 
 const passes = `it('adds', () => {});`;
@@ -170,6 +170,24 @@ describe('monorepos', () => {
       testCases: [{ testFile: 'src/cart.rs', testName: 'cart::tests::sums' }],
     });
   });
+});
+
+testWith('cargo')('a failing doctest is placed at its own line of the file', async () => {
+  const cwd = folder({
+    'Cargo.toml': '[package]\nname = "top"\nedition = "2021"',
+    'src/lib.rs': `${'\n'.repeat(40)}/// \`\`\`\n/// panic!("boom");\n/// \`\`\`\npub fn f() {}`,
+  });
+  expect((await runTests(cwd)).failures).toMatchObject([{ file: 'src/lib.rs', line: 41 }]);
+});
+
+test('a call from a folder inside a project names that project', async () => {
+  const cwd = repository({ 'Cargo.toml': '[package]\nname = "top"', 'src/lib.rs': '' });
+  expect((await runTests(join(cwd, 'src'))).error).toEndWith(`Run from its project, ${cwd}`);
+});
+
+test('files without a scope run everything, and the result says how to narrow it', async () => {
+  const result = await runTests(folder({ ...bun, 'b.test.ts': bunFile(passes) }), { files: ['a.ts'] });
+  expect(result).toMatchObject({ passed: 2, message: expect.stringContaining('scope "graph"') });
 });
 
 describe('a file name is never a flag or a pattern', () => {

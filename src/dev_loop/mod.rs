@@ -25,7 +25,6 @@ mod transcript;
 mod wording;
 
 use crate::call::Host;
-use crate::test_runner::Pattern;
 
 pub use claude_code::{Changes, answer_hook, install, uninstall};
 pub use convergence::Convergence;

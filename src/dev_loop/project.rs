@@ -13,7 +13,7 @@ use crate::workspace::store::{Lock, write_atomically};
 use crate::workspace::{Workspace, text};
 
 /// The version of every file that the loop stores.
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 /// The state is written under the first name and read under any. `js/loop-hook.cjs` repeats them.
 const STATE_FILES: [&str; 4] =

@@ -3,8 +3,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Pattern;
 use crate::call::{Error, Result};
+use crate::syntax::Pattern;
 
 const USAGE: &str = "usage: /dev:loop TASK [--max-iterations N] [--completion-promise TEXT] [--verify] \
     [--checkpoint-every N] [--test-directory FOLDER] [--test-timeout SECONDS], or /dev:loop status, or /dev:loop cancel";

@@ -70,6 +70,10 @@ impl State {
         let Some(file) = project.state_file() else { return Ok(None) };
         let unparsable = |cause| Error::new(Code::ParseError, format!("cannot parse {}: {cause}", file.display()));
         match text::read(&file, file.display()) {
+            Ok(text) if is_newer(&text) => Err(Error::new(
+                Code::NewerFormat,
+                format!("{} is from a newer release; upgrade @swarm/native, or delete it", file.display()),
+            )),
             Ok(text) => parse(&text).map_err(unparsable),
             // It was cancelled just now.
             Err(error) if error.code == Code::FileNotFound => Ok(None),
@@ -89,6 +93,9 @@ impl State {
 
     /// Moves state that cannot be read out of the way, and says so.
     pub fn set_aside(project: &Project, error: &Error) -> Result<String> {
+        if error.code == Code::NewerFormat {
+            return Err(error.clone());
+        }
         let Some(file) = project.state_file() else { return Ok(error.to_string()) };
         let name = |copy: u32| match copy {
             1 => PathBuf::from(format!("{}.corrupt", file.display())),
@@ -107,6 +114,11 @@ impl State {
     pub fn is_checkpoint_due(&self) -> bool {
         self.checkpoint_every.is_some_and(|every| every > 0 && self.iteration.is_multiple_of(every))
     }
+}
+
+fn is_newer(text: &str) -> bool {
+    let version = serde_json::from_str::<Value>(text).ok().and_then(|state| state["version"].as_u64());
+    version.is_some_and(|version| version > project::VERSION.into())
 }
 
 /// Reads JSON, YAML, or Markdown whose front matter is YAML and whose body is the task.

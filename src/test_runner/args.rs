@@ -38,11 +38,12 @@ pub enum Files {
 #[serde(default)]
 #[schemars(rename = "TestRunnerArgs")]
 pub struct Args {
-    /// `all`: the whole suite. `convention`: the tests named after `files`. `graph`: also every test
-    /// that reaches `files` through imports. `changed`: the graph of what git sees as changed.
-    /// `impact` is taken as `graph`.
+    /// `all`, the default: the whole suite, whatever `files` says. `convention`: the tests named after
+    /// `files`. `graph`: also every test that reaches `files` through imports. `changed`: the graph of
+    /// what git sees as changed. `impact` is taken as `graph`.
     pub scope: Scope,
-    /// Sources, tests or folders, as a list or one comma-separated string. Needed for `convention` and `graph`.
+    /// Sources, tests or folders, as a list or one comma-separated string. They narrow the run only
+    /// with scope `convention` or `graph`, which need them.
     pub files: Option<Files>,
     /// Measure line coverage, and list the uncovered lines of `files`.
     pub coverage: bool,

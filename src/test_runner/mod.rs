@@ -6,7 +6,6 @@ mod config;
 mod detect;
 mod framework;
 mod frameworks;
-mod pattern;
 mod project;
 mod result;
 mod run;
@@ -30,7 +29,6 @@ use wording::{count, some_of};
 
 pub use args::{Args, Files, Scope, Settings};
 pub use framework::Framework;
-pub use pattern::Pattern;
 pub use result::{Failure, FileCoverage, Outcome, PackageRun, Status, TestCase, TestRun, Totals};
 
 pub struct TestRunner;
@@ -123,12 +121,18 @@ impl Call<'_> {
         self.run.timeout_ms = timeout.as_millis() as u64;
 
         let project = Project::open(host)?;
+        self.notes.extend(detect::enclosing_project(&project).map(|above| {
+            format!("this folder is inside the project at {}, and only its own files were looked at", above.display())
+        }));
         let folder = working_folder(&project, args)?;
         let written = args.written_files(|name| project.has(&folder, name) || project.has("", name));
         if written.is_empty() && matches!(scope, Scope::Convention | Scope::Graph) {
             return Err(Error::invalid_argument(
                 "scope \"convention\" and \"graph\" require explicit files; without them they would be an unsafe full-project discovery",
             ));
+        }
+        if !written.is_empty() && scope == Scope::All && !args.coverage {
+            self.notes.push("scope \"all\" takes every test; scope \"graph\" takes those that reach `files`".into());
         }
         let mut named = touched::named(&project, &folder, &written)?;
         named.sort_unstable();

@@ -36,6 +36,12 @@ impl Project {
         self.workspace.root()
     }
 
+    /// The folders above the root, up to the top of its repository. None outside a repository.
+    pub fn folders_above(&self) -> impl Iterator<Item = &Path> {
+        let levels = self.root().ancestors().position(|folder| folder.join(".git").exists());
+        self.root().ancestors().skip(1).take(levels.unwrap_or(0))
+    }
+
     pub fn absolute(&self, path: &str) -> PathBuf {
         let mut absolute = self.root().to_owned();
         absolute.extend(path.split('/').filter(|name| !name.is_empty()));

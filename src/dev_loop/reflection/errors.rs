@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use sha2::{Digest, Sha256};
-
 use super::test_output::is_summary;
-use crate::dev_loop::Pattern;
 use crate::dev_loop::wording::{clip, one_line};
+use crate::syntax::Pattern;
+use crate::workspace::text::sha256;
 
 const MAX_LINES: usize = 16;
 const MAX_LINE_BYTES: usize = 300;
@@ -89,5 +88,5 @@ fn without_incidentals(line: &str) -> String {
 }
 
 pub fn fingerprint(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    sha256(bytes).chars().take(16).collect()
 }

@@ -1,7 +1,7 @@
 //! Reads the counts of a test run that the agent made itself. They steer the next prompt, but only
 //! `testRunner` can vouch for a promise.
 
-use crate::dev_loop::Pattern;
+use crate::syntax::Pattern;
 
 static RUNS_TESTS: Pattern = Pattern::new(
     r"(?x-u)

@@ -13,9 +13,9 @@ use ureq::Agent;
 use super::Launcher;
 use super::trial::{self, Trial};
 use crate::call::{Cancel, Code, Error, Host, Result, catch_panic};
-use crate::dev_loop::Pattern;
 use crate::dev_loop::project::Project;
 use crate::process::{Command, Event, Excerpt};
+use crate::syntax::Pattern;
 use crate::workspace::store::write_atomically;
 
 const START_PATIENCE: Duration = Duration::from_secs(180);

@@ -4,7 +4,7 @@ use globset::{GlobBuilder, GlobSet};
 use regex::Regex;
 
 use crate::imports::paths;
-use crate::test_runner::pattern::Pattern;
+use crate::syntax::Pattern;
 use crate::test_runner::project::Project;
 
 /// What a file must hold, where its name alone does not make it a test.

@@ -3,9 +3,9 @@
 use super::Search;
 use super::script::{Reader, Script};
 use crate::imports::paths;
+use crate::syntax::Pattern;
 use crate::test_runner::config;
 use crate::test_runner::framework::{Ecosystem, Framework};
-use crate::test_runner::pattern::Pattern;
 use crate::test_runner::project::Project;
 use crate::test_runner::select::subject_of;
 use crate::test_runner::suite::Suite;

@@ -4,6 +4,7 @@ mod markers;
 mod script;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use rayon::prelude::*;
 
@@ -34,6 +35,18 @@ const LOOKED_FOR: &str = "Looked for a test script, a dependency, a config file 
     mocha and node:test; pytest's configuration or test_*.py (pytest, unittest); Cargo.toml (cargo); go.mod (go-test); \
     *_spec.rb (rspec); *_test.rb (minitest); *.Tests.ps1 (pester); pom.xml (maven); build.gradle (gradle); *.sln or \
     *.csproj (dotnet-test); CMakeLists.txt (ctest); Package.swift (swift-test); pubspec.yaml (dart-test)";
+
+/// For a folder with no manifest in or below it, the nearest one above it in its repository that has one.
+pub fn enclosing_project(project: &Project) -> Option<&Path> {
+    let is_manifest = |name: &str| markers::ecosystem_of_manifest(name).is_some();
+    if project.files.iter().any(|file| is_manifest(paths::name(file))) {
+        return None;
+    }
+    project.folders_above().find(|folder| {
+        let mut entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.any(|entry| entry.file_name().to_str().is_some_and(is_manifest))
+    })
+}
 
 pub struct Search<'a> {
     pub project: &'a Project,
@@ -71,7 +84,9 @@ impl Search<'_> {
                 return Err(Error::new(Code::NoTestFramework, message));
             }
             let place = self.project.absolute(self.folder);
-            let message = format!("No test framework detected in {}. {LOOKED_FOR}", place.display());
+            let advice = enclosing_project(self.project)
+                .map_or(LOOKED_FOR.to_owned(), |above| format!("Run from its project, {}", above.display()));
+            let message = format!("No test framework detected in {}. {advice}", place.display());
             return Err(Error::new(Code::NoTestFramework, message));
         }
         Ok(suites)

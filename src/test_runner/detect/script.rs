@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::call::Env;
+use crate::syntax::Pattern;
 use crate::test_runner::Framework;
-use crate::test_runner::pattern::Pattern;
 
 /// Programs that start the program named after them.
 const LAUNCHERS: [&str; 14] =

@@ -9,7 +9,7 @@ use super::junit;
 use crate::call::Result;
 use crate::imports::paths;
 use crate::process::Command;
-use crate::test_runner::pattern::Pattern;
+use crate::syntax::Pattern;
 use crate::test_runner::result::Status;
 use crate::test_runner::run::report::{Finding, Report};
 use crate::test_runner::run::session::{Session, echo};

@@ -7,7 +7,7 @@ use super::xml::{self, Node};
 use crate::call::Result;
 use crate::imports::paths;
 use crate::process::Excerpt;
-use crate::test_runner::pattern::Pattern;
+use crate::syntax::Pattern;
 use crate::test_runner::result::Status;
 use crate::test_runner::run::message::MAX_MESSAGE_BYTES;
 use crate::test_runner::run::report::Finding;

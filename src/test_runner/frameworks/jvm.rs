@@ -8,7 +8,7 @@ use super::{junit, shim};
 use crate::call::Result;
 use crate::imports::paths;
 use crate::process::find_program;
-use crate::test_runner::pattern::Pattern;
+use crate::syntax::Pattern;
 use crate::test_runner::run::session::Session;
 
 /// The JUnit files in each module's `folder`, with the time at which each was written.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::process::Excerpt;
-use crate::test_runner::pattern::Pattern;
+use crate::syntax::Pattern;
 use crate::test_runner::result::Status;
 use crate::test_runner::run::message::MAX_MESSAGE_BYTES;
 use crate::test_runner::run::report::{Finding, Report};
@@ -204,6 +204,11 @@ impl Section {
         };
         for (name, &status) in &self.results {
             let message = self.messages.get(name).map(ToString::to_string).unwrap_or_default();
+            // A doctest's panic names the file, but counts lines from the start of the example.
+            let message = match source {
+                Some(_) => message,
+                None => message.replace(&format!("panicked at {}:", file_of(name)), "panicked at doctest:"),
+            };
             let line = DOCTEST_LINE.groups(name).and_then(|[line]| line.parse().ok());
             report.add(&Finding { message: &message, line, ..Finding::new(&file_of(name), name, status) });
         }

@@ -7,20 +7,21 @@ use super::shim;
 use crate::call::{Error, Result};
 use crate::imports::paths;
 use crate::process::{Command, find_program};
+use crate::syntax::Pattern;
 use crate::test_runner::config::strings;
-use crate::test_runner::pattern::Pattern;
 use crate::test_runner::run::session::Session;
 use crate::test_runner::run::verdict::tail;
 
 const NO_TESTS_COLLECTED: i32 = 5;
 
-/// The interpreter of the project's virtual environment, or else of the one that is active.
+/// The interpreter of the project's virtual environment, or else of the active one, or of one further up in the repository.
 fn environment(session: &Session<'_>) -> Option<PathBuf> {
-    let root = session.request.project.root();
-    let folders = session.folder.ancestors().take_while(|folder| folder.starts_with(root));
-    let own = folders.flat_map(|folder| [".venv", "venv", "env", ".env"].map(|name| folder.join(name)));
+    let project = session.request.project;
+    let homes = |folder: &Path| [".venv", "venv", "env", ".env"].map(|name| folder.join(name));
+    let own = session.folder.ancestors().take_while(|folder| folder.starts_with(project.root())).flat_map(homes);
     let active = session.request.host.env.get("VIRTUAL_ENV").map(PathBuf::from);
-    let interpreters = own.chain(active).flat_map(|home| ["bin/python", "Scripts/python.exe"].map(|it| home.join(it)));
+    let candidates = own.chain(active).chain(project.folders_above().flat_map(homes));
+    let interpreters = candidates.flat_map(|home| ["bin/python", "Scripts/python.exe"].map(|it| home.join(it)));
     interpreters.into_iter().find(|python| python.is_file())
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::junit;
 use crate::call::Result;
 use crate::imports::paths;
-use crate::test_runner::pattern::Pattern;
+use crate::syntax::Pattern;
 use crate::test_runner::result::Status;
 use crate::test_runner::run::report::Finding;
 use crate::test_runner::run::session::Session;

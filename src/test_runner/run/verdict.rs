@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::session::Session;
 use crate::call::{Code, Error};
-use crate::test_runner::pattern::Pattern;
+use crate::syntax::Pattern;
 use crate::test_runner::result::Failure;
 use crate::test_runner::wording::{count, some_of};
 
@@ -39,6 +39,11 @@ pub fn judge(session: &mut Session<'_>, named: &BTreeSet<String>) -> Option<Erro
     if session.failed_exit.is_some() {
         if let Some(missed) = missed_threshold(&output) {
             session.report.add_error("", "Coverage threshold", &format!("a coverage threshold was missed:\n{missed}"));
+            return None;
+        }
+        // vitest can drop the files in which no name matches before it runs them, and then fails.
+        let is_empty = session.report.tests().next().is_none() && output.contains("No test files found");
+        if is_empty && session.request.test_name.is_some() {
             return None;
         }
         let problem = format!("{framework} failed ({ending}) though no test did");

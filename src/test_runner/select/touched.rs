@@ -66,7 +66,10 @@ pub fn check_was_deleted(project: &Project, host: &Host, file: &str) -> Result<(
         return Ok(());
     }
     host.cancel.check()?;
-    let hint = nearest(project, file).map(|near| format!("; did you mean {near}?")).unwrap_or_default();
+    let hint = match file.split_once("::").filter(|(before, _)| project.is_listed(before)) {
+        Some((before, _)) => format!("; name the file {before}, and the test in test_name"),
+        None => nearest(project, file).map(|near| format!("; did you mean {near}?")).unwrap_or_default(),
+    };
     Err(Error::new(Code::FileNotFound, format!("file not found: {file}{hint}")))
 }
 
