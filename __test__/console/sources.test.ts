@@ -35,6 +35,22 @@ describeWithRails('sources', () => {
     expect(await rails.call(tool)).toMatchObject(failure('not-configured', words));
   });
 
+  test('a bare date stands for its whole day', async () => {
+    shop.sql(`UPDATE orders SET created_at = '2030-05-06 17:30:00' WHERE id = 5`);
+    const day = '2030-05-06';
+    const conditions = [day, [day], { op: 'BETWEEN', value: [day, day] }, { op: '>', value: day }];
+    const counts = [];
+    for (const created_at of conditions)
+      counts.push((await rails.ask('count', { model: 'Order', scope: { created_at } })).count);
+    expect(counts).toEqual([1, 1, 1, 0]);
+  });
+
+  test('a secret that is spelt like a column leaves the name of that column alone', async () => {
+    shop.sql(`UPDATE users SET api_token = 'user_id' WHERE id = 2`);
+    const { record } = await rails.ask('data_snapshot', { model: 'Order', id: 4, associations: ['user'] });
+    expect(record).toMatchObject({ user_id: 2, user: { api_token: '[REDACTED]' } });
+  });
+
   test('channel_status gives no count of streams that it cannot see', async () => {
     const status = await rails.ask('channel_status');
     expect(status).toMatchObject({

@@ -97,6 +97,12 @@ module SwarmConsole
         Secrets.new([*loaded, *@suspected])
       end
 
+      # The columns of the records that this request has loaded.
+      #: () -> Set[String]
+      def column_names
+        (@records || []).map(&:class).uniq.flat_map(&:column_names).to_set
+      end
+
       # An error from the application, with a message only if that cannot hold a secret.
       #: (Exception) -> String
       def describe(error)

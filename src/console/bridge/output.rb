@@ -34,7 +34,7 @@ module SwarmConsole
       #: () { () -> Hash[Symbol, untyped] } -> Hash[Symbol, untyped]
       def finish
         @was_cut = false
-        result = fit(clean(yield, Exposure.secrets), MAX_BYTES)
+        result = fit(clean(yield, Exposure.secrets, Exposure.column_names), MAX_BYTES)
         result[:count] = result[:rows].size if result.key?(:rows)
         @was_cut ? result.merge(truncated: true) : result
       end
@@ -47,12 +47,16 @@ module SwarmConsole
       private
 
       # Secrets go first: a cut could leave the start of one, which would no longer be recognised.
-      #: (untyped, Secrets) -> untyped
-      def clean(value, secrets)
+      # The name of a column stays, since masking it would tell that some secret is spelt like it.
+      #: (untyped, Secrets, Set[String]) -> untyped
+      def clean(value, secrets, columns)
         case value
         when String then text(secrets.scrub(text(value, nil)))
-        when Array then value.map { |item| clean(item, secrets) }
-        when Hash then value.to_h { |key, item| [clean(key, secrets), clean(item, secrets)] }
+        when Array then value.map { |item| clean(item, secrets, columns) }
+        when Hash
+          value.to_h do |key, item|
+            [columns.include?(key) ? key : clean(key, secrets, columns), clean(item, secrets, columns)]
+          end
         else value
         end
       end

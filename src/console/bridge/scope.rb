@@ -5,6 +5,8 @@ module SwarmConsole
   module Scope
     COMPARISONS = { "<" => :lt, "<=" => :lteq, ">" => :gt, ">=" => :gteq }.freeze
     OPERATORS = ["=", "!=", *COMPARISONS.keys, "IN", "NOT IN", "BETWEEN", "LIKE", "IS NULL", "IS NOT NULL"].freeze
+    MOMENTS = %i[datetime timestamp timestamptz].freeze
+    DAY = /\A\d{4}-\d\d-\d\d\z/.freeze
     BOOLEANS = { "true" => true, "t" => true, "1" => true, "false" => false, "f" => false, "0" => false }.freeze
 
     class << self
@@ -35,6 +37,43 @@ module SwarmConsole
 
       #: (Class, String, String, untyped) -> untyped
       def predicate(model, name, operator, value)
+        is_moment = MOMENTS.include?(model.type_for_attribute(name).type)
+        (by_day(model, name, operator, value) if is_moment) || comparison(model, name, operator, value)
+      end
+
+      # Beside a column of moments, a bare date stands for that whole day and not for its midnight.
+      #: (Class, String, String, untyped) -> untyped
+      def by_day(model, name, operator, value)
+        return if Array.wrap(value).grep(String).grep(DAY).empty?
+
+        with = ->(other, item) { predicate(model, name, other, item) }
+        case operator
+        when "BETWEEN"
+          low, high = bounds(name, value)
+          with.call(">=", low).and(with.call("<=", high))
+        when "IN"
+          any_of(Array.wrap(value).map { |item| with.call("=", item) })
+        when "NOT IN"
+          Arel::Nodes::And.new(Array.wrap(value).map { |item| with.call("!=", item) })
+        when "=", "!=", "<=", ">"
+          from = comparison(model, name, ">=", value)
+          up_to = comparison(model, name, "<", Date.iso8601(value).next_day.iso8601)
+          { "=" => from.and(up_to), "!=" => from.and(up_to).not, "<=" => up_to, ">" => up_to.not }.fetch(operator)
+        end
+      rescue Date::Error
+        nil
+      end
+
+      # In halves, so that a long list makes no deep tree.
+      #: (Array[untyped]) -> untyped
+      def any_of(conditions)
+        return conditions.first if conditions.one?
+
+        conditions.each_slice((conditions.size + 1) / 2).map { |half| any_of(half) }.reduce(:or)
+      end
+
+      #: (Class, String, String, untyped) -> untyped
+      def comparison(model, name, operator, value)
         column = model.arel_table[name]
         operand = ->(item) { operand(model, name, item) }
         case operator

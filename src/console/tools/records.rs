@@ -94,7 +94,7 @@ tools! {
     /// Gives the newest records of a model, or the first by any other column.
     reads "recent" Recent {
         model: Model,
-        /// By default `created_at`.
+        /// By default `created_at`, or else `created_on`.
         order_by: Option<String>,
         /// By default `desc`.
         direction: Option<Direction>,

@@ -86,7 +86,7 @@ module SwarmConsole
       #: (Hash[String, untyped]) -> Hash[Symbol, untyped]
       def recent(params)
         relation = scoped(params)
-        column = Models.open_column(relation.klass, params.fetch("order_by", "created_at"))
+        column = Models.open_column(relation.klass, params.fetch("order_by") { creation_column(relation.klass) })
         found =
           first_by(relation, column, params.fetch("direction", "desc").to_sym, params["limit"] + 1, params["columns"])
         Output.page(:records, found, params["limit"])
@@ -126,6 +126,12 @@ module SwarmConsole
       end
 
       private
+
+      #: (Class) -> String
+      def creation_column(model)
+        (%w[created_at created_on] & model.column_names).first or
+          raise Failure.invalid("#{model.name} has no created_at; give order_by: #{model.column_names.join(", ")}")
+      end
 
       #: (untyped, Array[String]) -> Array[Array[untyped]]
       def rows(relation, columns)

@@ -10,7 +10,7 @@ module SwarmConsole
     class << self
       #: (Hash[String, untyped]) -> Hash[Symbol, untyped]
       def check_setting(params)
-        record = find(params) or raise Failure.not_found(Failure.unknown("setting", params["key"], keys(model)).message)
+        record = find(params) or raise Failure.not_found(Failure.unknown("stored setting", params["key"], keys(model)).message)
         { key: params["key"], namespace: record.try(:namespace), value: shown(params["key"], record) }
       end
 
