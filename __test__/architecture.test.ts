@@ -19,7 +19,7 @@ const BELOW_WAYS_IN = ['tools', ...Object.keys(TOOLS), ...FOUNDATIONS];
 const MAY_IMPORT = {
   node: ['cli', ...BELOW_WAYS_IN],
   cli: ['mcp', ...BELOW_WAYS_IN],
-  mcp: ['tools', 'call'],
+  mcp: ['tools', ...FOUNDATIONS],
   tools: [...Object.keys(TOOLS), ...FOUNDATIONS],
   ...Object.fromEntries(Object.entries(TOOLS).map(([tool, others]) => [tool, [...others, ...FOUNDATIONS]])),
   ...Object.fromEntries(FOUNDATIONS.map((name, position) => [name, FOUNDATIONS.slice(0, position)])),

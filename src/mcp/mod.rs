@@ -1,12 +1,13 @@
 //! Serves tools to any MCP client over stdio, from the same definitions as every other way in.
 
+mod input;
 mod link;
 
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult, ErrorCode,
+    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -38,7 +39,7 @@ impl Server {
         let closing = Cancel::default();
         let session = Session { server: self, host: host.clone(), closing: closing.clone(), busy: busy.downgrade() };
         let serving = async {
-            match session.serve(rmcp::transport::stdio()).await {
+            match session.serve((input::stdin(), tokio::io::stdout())).await {
                 Ok(service) => service.waiting().await.map(drop).map_err(|cause| failed(&cause)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(cause) => Err(failed(&cause)),
@@ -96,6 +97,18 @@ impl ServerHandler for Session {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.server.tools.iter().copied().map(describe).collect()))
+    }
+
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        let params = request.params.unwrap_or_default();
+        Err(match params["cause"].as_str().filter(|_| request.method == input::UNREADABLE) {
+            Some(cause) => ErrorData::parse_error(format!("cannot read the request: {cause}"), None),
+            None => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None),
+        })
     }
 
     async fn call_tool(
