@@ -67,6 +67,8 @@ test('is rebuilt when it is corrupt, and the corrupt text is kept beside it', as
     write(cwd, { [MIRROR]: corrupt });
     expect([await labels(cwd), mirrored(cwd), read(cwd, `${MIRROR}.corrupt`)]).toEqual([['saved'], ['saved'], corrupt]);
   }
+  write(cwd, { [MIRROR]: '{"checkpoints":[],}' });
+  expect((await save(cwd, 'later')).warnings).toEqual([expect.stringMatching(/trailing comma.*json\.corrupt/)]);
 });
 
 test('that cannot be written is a warning, and is not written through a link', async () => {

@@ -27,7 +27,7 @@ pub struct Mirror {
 
 enum Found {
     Nothing,
-    Corrupt,
+    Corrupt(String),
     Text(String),
 }
 
@@ -38,14 +38,14 @@ impl Mirror {
         let mut found = match text::read(&path, path.display()) {
             Ok(text) => Ok(Found::Text(text)),
             Err(error) if error.code == Code::FileNotFound => Ok(Found::Nothing),
-            Err(error) if error.code == Code::ParseError => Ok(Found::Corrupt),
+            Err(error) if error.code == Code::ParseError => Ok(Found::Corrupt("it was not text".into())),
             Err(error) => Err(error),
         };
         let (mut fields, mut foreign) = Default::default();
         if let Ok(Found::Text(text)) = &found {
             match parse(text) {
-                Some(parsed) => (fields, foreign) = parsed,
-                None => found = Ok(Found::Corrupt),
+                Ok(parsed) => (fields, foreign) = parsed,
+                Err(cause) => found = Ok(Found::Corrupt(cause)),
             }
         }
         foreign.retain(|entry: &Value| entry[MARK.0] != MARK.1);
@@ -73,7 +73,8 @@ impl Mirror {
         self.foreign.retain(|entry| entry["label"] != label);
     }
 
-    pub fn write(self, catalog: &Catalog) -> Result<()> {
+    /// Gives a warning, if what was there could not be read.
+    pub fn write(self, catalog: &Catalog) -> Result<Option<String>> {
         let path = self.folder.join(FILE);
         let failed = |cause| Error::io("write", path.display(), &cause);
         let mut entries = Vec::new();
@@ -93,28 +94,35 @@ impl Mirror {
         if self.folder.is_symlink() {
             return Err(failed(io::Error::other(".swarm is a link")));
         }
+        let mut warning = None;
         match self.found? {
-            Found::Text(earlier) if earlier == text => return Ok(()),
+            Found::Text(earlier) if earlier == text => return Ok(None),
             Found::Text(_) => {}
             // It may hold entries of others that a person can still make out.
-            Found::Corrupt => fs::rename(&path, path.with_extension("json.corrupt")).map_err(failed)?,
+            Found::Corrupt(cause) => {
+                fs::rename(&path, path.with_extension("json.corrupt")).map_err(failed)?;
+                warning = Some(format!(".swarm/{FILE} was written anew ({cause}); the old one is {FILE}.corrupt"));
+            }
             // A folder that we make must not turn up in the user's `git status`.
             Found::Nothing if !self.folder.exists() => write_atomically(&self.folder.join(".gitignore"), b"*\n")?,
             Found::Nothing => {}
         }
-        write_atomically(&path, text.as_bytes())
+        write_atomically(&path, text.as_bytes()).map(|()| warning)
     }
 }
 
 /// Takes `{checkpoints: [...]}` or the older bare list.
-fn parse(text: &str) -> Option<(Map<String, Value>, Vec<Value>)> {
-    match serde_json::from_str(text).ok()? {
-        Value::Array(entries) => Some((Map::new(), entries)),
-        Value::Object(mut fields) => match fields.shift_remove("checkpoints")? {
-            Value::Array(entries) => Some((fields, entries)),
-            _ => None,
-        },
-        _ => None,
+fn parse(text: &str) -> Result<(Map<String, Value>, Vec<Value>), String> {
+    let (fields, list) = match serde_json::from_str(text).map_err(|cause| format!("it was not JSON: {cause}"))? {
+        Value::Object(mut fields) => {
+            let list = fields.shift_remove("checkpoints");
+            (fields, list)
+        }
+        list => (Map::new(), Some(list)),
+    };
+    match list {
+        Some(Value::Array(entries)) => Ok((fields, entries)),
+        _ => Err("it had no list of checkpoints".into()),
     }
 }
 

@@ -36,8 +36,9 @@ impl<'a> Session<'a> {
     /// Brings the mirror up to date, and says whether it could.
     pub fn publish(&mut self) -> bool {
         let written = self.mirror().write(&self.store.catalog);
-        let warn =
-            |cause| self.store.warnings.push(format!("the plugin's list of checkpoints is out of date: {cause}"));
-        written.map_err(warn).is_ok()
+        let is_written = written.is_ok();
+        let failed = |cause| Some(format!("the plugin's list of checkpoints is out of date: {cause}"));
+        self.store.warnings.extend(written.unwrap_or_else(failed));
+        is_written
     }
 }
