@@ -1824,13 +1824,14 @@ export interface ChunkUnit {
 
 export interface TestRunnerArgs {
   /**
-   * `all`: the whole suite. `convention`: the tests named after `files`. `graph`: also every test
-   * that reaches `files` through imports. `changed`: the graph of what git sees as changed.
-   * `impact` is taken as `graph`.
+   * `all`, the default: the whole suite, whatever `files` says. `convention`: the tests named after
+   * `files`. `graph`: also every test that reaches `files` through imports. `changed`: the graph of
+   * what git sees as changed. `impact` is taken as `graph`.
    */
   scope?: TestScope & string;
   /**
-   * Sources, tests or folders, as a list or one comma-separated string. Needed for `convention` and `graph`.
+   * Sources, tests or folders, as a list or one comma-separated string. They narrow the run only
+   * with scope `convention` or `graph`, which need them.
    */
   files?: string[] | string;
   /**
@@ -2006,7 +2007,7 @@ export interface RankingWeights {
    */
   chunk?: number;
   /**
-   * How many more occurrences a word counts as in a chunk that declares a name with it. Default 2.5.
+   * How many more occurrences a word counts as in a chunk that declares a name with it. Default 1.
    */
   names?: number;
   /**
@@ -2022,7 +2023,7 @@ export interface RankingWeights {
    */
   wholeName?: number;
   /**
-   * The query's words in the names of its folders. Default 0.3.
+   * The query's words in the names of its folders. Default 0.
    */
   folder?: number;
   /**
@@ -2030,7 +2031,7 @@ export interface RankingWeights {
    */
   definition?: number;
   /**
-   * The share that a definition loses by being private. Default 0.3.
+   * The share that a definition loses by being private. Default 0.02, which only settles ties.
    */
   export?: number;
   /**
@@ -2050,7 +2051,7 @@ export interface RankingWeights {
    */
   spread?: number;
   /**
-   * The similarity of embeddings, where there are any. Default 0.8.
+   * The similarity of embeddings, where there are any. A fifth of this for a query that is one name. Default 1.2.
    */
   embedding?: number;
 }

@@ -8,8 +8,8 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { close, index, search } from '@swarm/native';
 import { startPostgres } from '../scripts/postgres.mjs';
-import { median, report } from './measure.mjs';
-import { QUESTIONS, copyPython, django, must, scratch } from './search/shared.mjs';
+import { median, report, scratch } from './measure.mjs';
+import { QUESTIONS, copyPython, django, must } from './search/shared.mjs';
 
 const [REPOSITORIES, LOADERS, DIMENSIONS] = [50, 4, 128];
 const PARTS = [

@@ -5,8 +5,8 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { index, search } from '@swarm/native';
-import { median, race, report, time } from './measure.mjs';
-import { QUESTIONS, copyPython, django, must, scratch } from './search/shared.mjs';
+import { median, race, report, scratch, time } from './measure.mjs';
+import { QUESTIONS, copyPython, django, must } from './search/shared.mjs';
 
 const COPIES = 114;
 const cwd = process.argv[2] ?? scratch();

@@ -3,8 +3,8 @@ import assert from 'node:assert';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { index, search } from '@swarm/native';
-import { median, report, time } from './measure.mjs';
-import { QUESTIONS, copyPython, django, must, scratch, semble } from './search/shared.mjs';
+import { median, report, scratch, time } from './measure.mjs';
+import { QUESTIONS, copyPython, django, must, semble } from './search/shared.mjs';
 
 const cwd = copyPython(django(), join(scratch(), 'django'));
 const asked = Array.from({ length: 10 }, () => QUESTIONS).flat();

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { close, railsConsole } from '@swarm/native';
 import { freePort } from '../../scripts/postgres.mjs';
 import { folder, mustRun, root, run, testWith, write } from '../support/index.ts';
+import { checkExample } from '../support/readme.ts';
 import { describeWithRails, failure, isRunning, Shop, until } from './support.ts';
 
 const ORDERS = { model: 'Order' };
@@ -16,6 +17,9 @@ describeWithRails('the connection', () => {
   const bridge = () => shop.boots().at(-1)!;
   const onBoot = (code: string) => write(shop.root, { 'on_boot.rb': code });
   const mendBoot = () => rmSync(join(shop.root, 'on_boot.rb'));
+
+  test("the README's example gives what it says", () =>
+    checkExample('railsConsole', shop.root, { from: join(root, 'js/index.mjs'), env: shop.env }));
 
   test('opens on the first call, serves calls side by side, and ends with the server', async () => {
     const boots = shop.boots().length;

@@ -2,16 +2,14 @@ import { expect, test } from 'bun:test';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { mustRun, repository, root } from '../support/index.ts';
+import { checkExample, readme } from '../support/readme.ts';
 import { installedProject } from '../support/tarball.ts';
 
-test("the README's example prints what the README says", () => {
-  const [, example, output] = readFileSync(join(root, 'README.md'), 'utf8').match(
-    /```js\n([^]*?)```\s*```text\n([^]*?)```/,
-  );
+function taxProject(files = {}) {
   const cwd = repository({
+    ...files,
     '.gitignore': 'node_modules\n',
     'package.json': '{ "type": "module", "scripts": { "test": "node --test" } }',
-    'example.js': example,
     'src/tax.js': 'export function withTax(price, rate = 0.2) {\n  return price * (1 + rate);\n}\n',
     'test/tax.test.js': [
       "import assert from 'node:assert';",
@@ -22,8 +20,15 @@ test("the README's example prints what the README says", () => {
     ].join('\n'),
   });
   symlinkSync(join(installedProject(), 'node_modules'), join(cwd, 'node_modules'));
-  expect(mustRun(cwd, ['node', 'example.js'])).toBe(output);
+  return cwd;
+}
+
+test("the README's first example prints what the README says", () => {
+  const [, example, output] = readme.match(/```js\n([^]*?)```\s*```text\n([^]*?)```/);
+  expect(mustRun(taxProject({ 'example.js': example }), ['node', 'example.js'])).toBe(output);
 });
+
+test("each function gives what the README's comment says", () => checkExample('batchSymbols', taxProject()));
 
 test('every link between the pages leads to a file', () => {
   const pages = ['README.md', 'CONTRIBUTING.md', ...new Bun.Glob('docs/*.md').scanSync(root)];

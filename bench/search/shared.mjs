@@ -1,7 +1,6 @@
 // The peer, the corpus and the queries of the search benchmarks.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { cached, pythonEnvironment, root } from '../../scripts/cache.mjs';
 
@@ -35,13 +34,6 @@ export const django = () =>
     ),
     'django',
   );
-
-/** A new folder that is removed when the process ends. */
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'swarm-bench-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 /**
  * Copies only Python files, so that both sides index the same.

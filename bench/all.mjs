@@ -1,0 +1,34 @@
+// Reruns every benchmark behind docs/benchmarks.md, one after another. Keep the machine idle.
+// Usage: npm run bench -- [PLUGIN_CHECKOUT] [REPOSITORY|FOLDER=QUERY_SET.json ...]
+// The checkout is for symbols.mjs, and the rest for search-quality.mjs.
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { root } from '../scripts/cache.mjs';
+
+const [checkout, ...querySets] = process.argv.slice(2);
+const bun = join(root, 'node_modules/.bin/bun');
+
+const runs = [
+  ['symbols.mjs', ...(checkout ? [checkout] : [])],
+  ['chunk.mjs'],
+  ['test-runner.mjs'],
+  ['checkpoint.mjs'],
+  ['checkpoint.mjs', '--scale'],
+  ['search-quality.mjs', ...(querySets.length > 0 ? querySets : [root])],
+  ['search.mjs'],
+  ['search-scale.mjs'],
+  ['search-postgres.mjs'],
+  ['console.mjs'],
+  ['loop.mjs'],
+  ['package.mjs'],
+  ['soak.mjs'],
+].map((run) => [process.execPath, ...run]);
+
+for (const [runtime, script, ...args] of [...runs, [bun, 'soak.mjs']]) {
+  console.log(`\n== ${[script, ...args].join(' ')}`);
+  const { status } = spawnSync(runtime, [join(import.meta.dirname, script), ...args], { stdio: 'inherit' });
+  if (status !== 0) {
+    console.log(`== ${script} FAILED`);
+    process.exitCode = 1;
+  }
+}
