@@ -343,3 +343,14 @@ test('the command line shows failures, and exits by the verdict', () => {
   expect(cli(cwd, ['test', '--dry-run'])).toMatchObject({ status: 0, stdout: expect.stringContaining('test/b.js') });
   expect(cli(folder(), ['test']).status).toBe(3);
 });
+
+test("a name that matches nothing is no broken run under vitest's preParse", async () => {
+  const files = {
+    'package.json': manifest('vitest'),
+    'vitest.config.mjs': 'export default { test: { experimental: { preParse: true } } };',
+    'a.test.js': `import { it } from 'vitest';\n${passes}`,
+  };
+  expect(await runTests(project(files, 'newest'), { test_name: 'no such name' })).toMatchObject({
+    code: 'no-tests-ran',
+  });
+});

@@ -125,7 +125,12 @@ pub fn vitest(session: &mut Session<'_>) -> Result<()> {
     let launcher = session.write(shim!("vitest.mjs"))?;
     session.run(node(session)?.args([&launcher, "run"]).args(flags).args(targets))?;
     // `--passWithNoTests` would also pass a file that holds no test.
-    if !session.timed_out && session.report.done.is_empty() && session.printed().contains("No test files found") {
+    // With `preParse`, files in which no name matches are reported as skipped, and then count as not found.
+    let is_filtered_out = session.request.test_name.is_some()
+        && !session.report.has_failure()
+        && session.report.tests().all(|test| test.result == Status::Skip);
+    let is_empty = session.report.done.is_empty() || is_filtered_out;
+    if !session.timed_out && is_empty && session.printed().contains("No test files found") {
         session.accept_empty_run();
     }
     Ok(())

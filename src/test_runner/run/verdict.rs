@@ -41,11 +41,6 @@ pub fn judge(session: &mut Session<'_>, named: &BTreeSet<String>) -> Option<Erro
             session.report.add_error("", "Coverage threshold", &format!("a coverage threshold was missed:\n{missed}"));
             return None;
         }
-        // vitest can drop the files in which no name matches before it runs them, and then fails.
-        let is_empty = session.report.tests().next().is_none() && output.contains("No test files found");
-        if is_empty && session.request.test_name.is_some() {
-            return None;
-        }
         let problem = format!("{framework} failed ({ending}) though no test did");
         session.report.add_error("", "", &format!("{problem}:\n{}", tail(&output)));
         return Some(Error::new(Code::IncompleteRun, problem));
