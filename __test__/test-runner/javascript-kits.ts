@@ -15,6 +15,7 @@ const HEADERS = {
 
 export function javascriptKit(framework: keyof typeof SCRIPTS, release?: keyof typeof RELEASES): Kit {
   const isModule = framework === 'bun' || framework === 'vitest';
+  const isVitest5 = framework === 'vitest' && release === 'forNode24';
   const file = (...lines: string[]) => [HEADERS[framework], ...lines].join('\n');
   const load = (name: string, from: string) =>
     isModule ? `import { ${name} } from '${from}';` : `const { ${name} } = require('${from}');`;
@@ -58,7 +59,8 @@ export function javascriptKit(framework: keyof typeof SCRIPTS, release?: keyof t
       load('spawn', 'node:child_process'),
       load('writeFileSync', 'node:fs'),
       `it('leaks', () => {`,
-      `  const child = spawn('sleep', ['900'], { stdio: 'inherit' });`,
+      // vitest 5 itself waits for whoever holds a worker's output.
+      `  const child = spawn('sleep', ['900'], { stdio: '${isVitest5 ? 'ignore' : 'inherit'}' });`,
       `  writeFileSync('child.pid', String(child.pid));`,
       // Node itself waits for a file that holds a live handle, and nothing tells that from work to come.
       framework === 'node:test' ? '  child.unref();' : '',

@@ -37,7 +37,7 @@ fn class_of(file: &str) -> String {
 /// Reads the reports that were not there before the run, or have been written again.
 fn read_results(session: &mut Session<'_>, folder: &str, before: &BTreeMap<PathBuf, Option<SystemTime>>) -> Result<()> {
     static COMPILE_ERROR: Pattern = Pattern::new(
-        r"(?m)^(?:\[ERROR\] |e: (?:file://)?)?([^\s\[][^\n]*?\.(?:java|kt))(:\[[0-9]+,[^\n]*|:[0-9]+:(?: error:|[0-9]+ )[^\n]*)((?:\n  [^\n]*)*)",
+        r"(?m)^(?:\[ERROR\] |e: (?:file://)?)?([^\s\[][^\n]*?\.(?:java|kt))(:\[[0-9]+,[^\n]*|:[0-9]+:(?: error:|[0-9]+ )[^\n]*)((?:\n[^\n]*\n[ \t]*\^)?(?:\n  [^\n]*)*)",
     );
     let project = session.request.project;
     let files: BTreeMap<_, _> =
