@@ -1999,7 +1999,7 @@ export interface EvaluateSettings {
  */
 export interface RankingWeights {
   /**
-   * BM25 of the whole file. Default 1.
+   * BM25 of the whole file. Default 0.5.
    */
   file?: number;
   /**

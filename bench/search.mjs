@@ -13,9 +13,9 @@ const asked = Array.from({ length: 10 }, () => QUESTIONS).flat();
 const check = (files) =>
   assert(files.filter((found, n) => found.some((file) => file.endsWith(asked[n][1]))).length >= asked.length * 0.75);
 
-const [ours, theirs] = /** @type {number[][]} */ ([[], []]);
-let peerQueries = /** @type {number[]} */ ([]);
-for (let round = 0; round < 3; round++) {
+/** @type {Record<'ours' | 'theirs' | 'query' | 'peerQuery' | 'refresh' | 'call', number[]>} */
+const times = { ours: [], theirs: [], query: [], peerQuery: [], refresh: [], call: [] };
+for (let round = 0; round < 5; round++) {
   rmSync(join(cwd, '.swarm'), { recursive: true, force: true });
   const peer = semble(
     cwd,
@@ -23,23 +23,26 @@ for (let round = 0; round < 3; round++) {
     10,
   );
   check(peer.files);
-  theirs.push(peer.indexMs);
-  peerQueries = peer.queryMs;
-  ours.push(await time(() => must(index({ action: 'update' }, { cwd }))));
-}
-report('First index of Django: semble', median(theirs), 'ms');
-report('First index of Django: ours', median(ours), 'ms');
-report('First index: times faster', median(theirs) / median(ours), 'x', { atLeast: 10 });
+  times.theirs.push(peer.indexMs);
+  times.peerQuery.push(...peer.queryMs);
 
-const answers = [];
-for (const [query] of asked) {
-  const start = performance.now();
-  answers.push({ ...(await must(search({ query }, { cwd }))), callMs: performance.now() - start });
+  times.ours.push(await time(() => must(index({ action: 'update' }, { cwd }))));
+  const files = [];
+  for (const [query] of asked) {
+    const start = performance.now();
+    const { results, trace } = await must(search({ query }, { cwd }));
+    times.call.push(performance.now() - start);
+    times.query.push(trace.elapsed_ms);
+    times.refresh.push(trace.refresh_ms);
+    files.push(results.map((hit) => hit.file_path));
+  }
+  check(files);
 }
-check(answers.map(({ results }) => results.map((hit) => hit.file_path)));
-const queryMs = median(answers.map(({ trace }) => trace.elapsed_ms));
-report('Query: semble', median(peerQueries), 'ms');
-report('Query: ours', queryMs, 'ms', { atMost: 2 });
-report('Query: ours over semble', queryMs / median(peerQueries), 'x', { atMost: 1 });
-report('Opening the index and checking for changed files', median(answers.map(({ trace }) => trace.refresh_ms)), 'ms');
-report('The whole call', median(answers.map(({ callMs }) => callMs)), 'ms');
+report('First index of Django: semble', median(times.theirs), 'ms');
+report('First index of Django: ours', median(times.ours), 'ms');
+report('First index: times faster', median(times.theirs) / median(times.ours), 'x', { atLeast: 10 });
+report('Query: semble', median(times.peerQuery), 'ms');
+report('Query: ours', median(times.query), 'ms', { atMost: 2 });
+report('Query: ours over semble', median(times.query) / median(times.peerQuery), 'x', { atMost: 1 });
+report('Opening the index and checking for changed files', median(times.refresh), 'ms');
+report('The whole call', median(times.call), 'ms');

@@ -26,8 +26,3 @@ pub mod imports;
 pub mod process;
 pub mod syntax;
 pub mod workspace;
-
-/// Threads here free what others allocate, which the C library's allocator is slow at. Only our own
-/// memory comes from it; the host's allocator stays as it is.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

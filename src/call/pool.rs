@@ -18,11 +18,18 @@ fn pool() -> Result<&'static ThreadPool> {
     let pool = ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .thread_name(|index| format!("swarm-cpu-{index}"))
+        .start_handler(|_| yield_to_host())
         // Without a handler, rayon aborts the process.
         .panic_handler(|_| {})
         .build()
         .map_err(cannot_start)?;
     Ok(POOL.get_or_init(|| pool))
+}
+
+/// With every core busy, the host's own thread still gets one. Only Linux has a priority for each thread.
+fn yield_to_host() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
 }
 
 /// Runs `work` on the pool and waits for it. Rayon's parallel iterators belong inside this:

@@ -132,7 +132,8 @@ pub struct Catalog {
     /// By id. A document's place here is its slot.
     pub documents: Vec<Document>,
     pub segments: Vec<Directory>,
-    slots: FxHashMap<u32, u32>,
+    /// The ids of the documents, apart from them so that a search through them stays in the cache.
+    ids: Vec<u32>,
     slots_by_unit: FxHashMap<i64, u32>,
     files_by_path: OnceLock<Vec<u32>>,
 }
@@ -145,7 +146,7 @@ impl Catalog {
 
     /// [`Self::load`], for a caller that has the documents already.
     pub fn with(db: &Db, state: State, mut documents: Vec<Document>) -> Result<Self> {
-        let slots = documents.iter().zip(0..).map(|(document, slot)| (document.id, slot)).collect();
+        let ids = documents.iter().map(|document| document.id).collect();
         let slots_by_unit: FxHashMap<i64, u32> =
             documents.iter().zip(0..).map(|(document, slot)| (document.unit_id, slot)).collect();
         let mut dependents = vec![0; documents.len()];
@@ -154,7 +155,7 @@ impl Catalog {
         }
         documents.iter_mut().zip(dependents).for_each(|(document, count)| document.dependents = count);
         let segments = Directory::load(db)?;
-        Ok(Self { state, documents, segments, slots, slots_by_unit, files_by_path: OnceLock::new() })
+        Ok(Self { state, documents, segments, ids, slots_by_unit, files_by_path: OnceLock::new() })
     }
 
     /// The slots of the documents that are not imported, in the order of their paths.
@@ -169,7 +170,15 @@ impl Catalog {
 
     /// `None` for a document that has been replaced or removed.
     pub fn slot(&self, id: u32) -> Option<u32> {
-        self.slots.get(&id).copied()
+        self.ids.binary_search(&id).ok().map(|slot| slot as u32)
+    }
+
+    /// [`Self::slot`], which is quick for an id that comes soon after the one at the slot `near`.
+    pub fn slot_near(&self, id: u32, near: u32) -> Option<u32> {
+        // Ids rise by at least 1 from slot to slot, and mostly by just that.
+        let distance = self.ids.get(near as usize).and_then(|&from| id.checked_sub(from));
+        let furthest = distance.and_then(|distance| near.checked_add(distance));
+        furthest.filter(|&slot| self.ids.get(slot as usize) == Some(&id)).or_else(|| self.slot(id))
     }
 
     pub fn slot_of_unit(&self, unit_id: i64) -> Option<u32> {

@@ -74,7 +74,7 @@ pub struct Wanted {
 }
 
 /// The encoded hits of one term in one segment.
-pub struct Hits<'a>(&'a [u8]);
+pub struct Hits<'a>(pub &'a [u8]);
 
 impl Hits<'_> {
     #[inline]

@@ -1,14 +1,17 @@
 //! Reads the hits of a query's words and names from every part of the index.
 
+use rayon::prelude::*;
+
 use super::Weights;
 use super::query::Query;
-use crate::call::Result;
-use crate::index::catalog::Document;
-use crate::index::lexicon::{self, Wanted};
+use crate::call::{Result, pool};
+use crate::index::catalog::{Catalog, Document};
+use crate::index::lexicon::{self, Hit, Hits, Wanted};
 use crate::index::view::Part;
 
 /// A shorter word than this starts too many others.
 const MIN_PREFIX: usize = 3;
+const BYTES_WORTH_THREADS: usize = 256 << 10;
 
 /// The documents of all parts, numbered in one sequence.
 pub struct Collection<'a> {
@@ -78,30 +81,46 @@ impl Evidence {
             targets.push((query.words.len() + list, name.term.len()));
         }
 
-        let mut lists = vec![Vec::new(); query.words.len() + query.names.len()];
+        let mut stored: Vec<Vec<Stored<'_>>> = (0..query.words.len() + query.names.len()).map(|_| Vec::new()).collect();
         for (part, start) in collection.numbered() {
             lexicon::look_up(&part.db, &part.catalog.segments, &wanted, |place, term, hits| {
                 let (list, length) = targets[place];
                 let overlap = length.min(term.len()) as f32 / length.max(term.len()) as f32;
                 let likeness = if length == term.len() { 1.0 } else { weights.prefix * overlap };
-                let (matches, mut last): (&mut Vec<Match>, _) = (&mut lists[list], None);
-                hits.each(|hit| {
-                    if last.is_none_or(|(id, _)| id != hit.document) {
-                        last = Some((hit.document, part.catalog.slot(hit.document)));
-                    }
-                    if let Some((_, Some(slot))) = last {
-                        matches.push(Match {
-                            document: start + slot,
-                            passage: hit.passage,
-                            count: hit.count,
-                            fields: hit.fields,
-                            likeness,
-                        });
-                    }
-                })
+                stored[list].push(Stored { catalog: &part.catalog, start, likeness, hits: hits.0.to_vec() });
+                Ok(())
             })?;
         }
+        let bytes: usize = stored.iter().flatten().map(|it| it.hits.len()).sum();
+        let mut lists: Vec<Vec<Match>> = match bytes > BYTES_WORTH_THREADS {
+            true => pool::install(|| stored.par_iter().with_max_len(1).map(|it| matches(it)).collect())?,
+            false => stored.iter().map(|it| matches(it)).collect::<Result<_>>()?,
+        };
         let names = lists.split_off(query.words.len());
         Ok(Self { words: lists, names })
     }
+}
+
+/// The encoded hits of one term in one segment.
+struct Stored<'a> {
+    catalog: &'a Catalog,
+    /// The number of the catalog's first document.
+    start: u32,
+    likeness: f32,
+    hits: Vec<u8>,
+}
+
+fn matches(stored: &[Stored<'_>]) -> Result<Vec<Match>> {
+    // No hit takes fewer than three bytes.
+    let mut matches = Vec::with_capacity(stored.iter().map(|it| it.hits.len() / 3).sum());
+    for &Stored { catalog, start, likeness, ref hits } in stored {
+        let (mut last_id, mut slot) = (None, None);
+        Hits(hits).each(|Hit { document, passage, count, fields }| {
+            if last_id.replace(document) != Some(document) {
+                slot = catalog.slot_near(document, slot.unwrap_or(0));
+            }
+            matches.extend(slot.map(|slot| Match { document: start + slot, passage, count, fields, likeness }));
+        })?;
+    }
+    Ok(matches)
 }

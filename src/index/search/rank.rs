@@ -242,7 +242,8 @@ impl Ranker<'_> {
             Role::Aside | Role::Prose => 0.8,
             Role::Test | Role::Other => 1.0,
         };
-        let centrality = (document.dependents as f32).ln_1p() / most_central;
+        let centrality =
+            if document.dependents == 0 { 0.0 } else { (document.dependents as f32).ln_1p() / most_central };
         (1.0 - self.weights.role * loss) * (1.0 + self.weights.graph * centrality)
     }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "RankingWeights")]
 pub struct Weights {
-    /// BM25 of the whole file. Default 1.
+    /// BM25 of the whole file. Default 0.5.
     pub file: f32,
     /// BM25 of the file's best chunk. Default 1.
     pub chunk: f32,
@@ -41,7 +41,7 @@ pub struct Weights {
 impl Default for Weights {
     fn default() -> Self {
         Self {
-            file: 1.0,
+            file: 0.5,
             chunk: 1.0,
             names: 1.0,
             path: 3.0,
