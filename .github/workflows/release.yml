@@ -55,6 +55,8 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/zig"
           "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild 'ziglang==0.14.*'
           echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
+          # Its compiler refuses the AVX-512 code of libdeflate.
+          echo "CFLAGS=-DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_AVX512VNNI -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_VPCLMULQDQ" >> "$GITHUB_ENV"
       - name: Build against glibc 2.28
         if: endsWith(matrix.platform, '-gnu')
         run: |
