@@ -3,16 +3,17 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkpoint } from '../js/index.mjs';
 import { commitAll, editTen, env, git, makeProject, shadowSave } from './checkpoint/project.mjs';
-import { median, race, report, time } from './measure.mjs';
+import { median, race, report, scratch, time } from './measure.mjs';
 
 const FILES = 30_000;
+/** About 1% of a file. */
+const MAX_DISK_BYTES_PER_FILE = 40;
 const SCALE = process.argv.includes('--scale');
-const scratch = mkdtempSync(join(tmpdir(), 'swarm-bench-'));
+const folder = scratch();
 let saves = 0;
 
 /** @typedef {{ cwd: string, store: string, paths: string[] }} Project */
@@ -22,7 +23,7 @@ let saves = 0;
  * @returns {Promise<Project>}
  */
 async function project(count) {
-  const cwd = join(scratch, `files-${count}`);
+  const cwd = join(folder, `files-${count}`);
   mkdirSync(cwd);
   const paths = makeProject(cwd, count);
   // Git takes minutes to add 300,000 files, and no peer needs them there.
@@ -43,10 +44,10 @@ async function save(cwd, settings) {
   return result;
 }
 
-/** @param {string} folder */
-const megabytesIn = (folder) =>
-  readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .map((path) => statSync(join(folder, path)).blocks * 512)
+/** @param {string} store */
+const megabytesIn = (store) =>
+  readdirSync(store, { recursive: true, encoding: 'utf8' })
+    .map((path) => statSync(join(store, path)).blocks * 512)
     .reduce((sum, bytes) => sum + bytes / 1e6, 0);
 
 /**
@@ -64,7 +65,7 @@ async function firstSave({ cwd, store }) {
       rounds: 3,
       before(side) {
         if (side === 'ours') rmSync(store, { recursive: true, force: true });
-        else git(cwd, 'init', '-q', '--bare', (shadow = mkdtempSync(join(scratch, 'shadow-'))));
+        else git(cwd, 'init', '-q', '--bare', (shadow = mkdtempSync(join(folder, 'shadow-'))));
         execFileSync('sync', ['-f', cwd]);
       },
     },
@@ -81,7 +82,7 @@ async function firstSave({ cwd, store }) {
  * @param {string} shadow
  */
 async function saveAndRestore({ cwd, store, paths }, shadow) {
-  const [statFiles, list] = [join(scratch, 'stat-files'), join(scratch, 'paths')];
+  const [statFiles, list] = [join(folder, 'stat-files'), join(folder, 'paths')];
   execFileSync('rustc', [
     '-O',
     '--edition=2024',
@@ -143,12 +144,21 @@ async function growth({ cwd, store, paths }) {
  */
 function costs({ cwd, store, paths }) {
   const script = join(import.meta.dirname, 'checkpoint/one-save.mjs');
-  /** @param {() => void} before */
+  /**
+   * A save that waits for the disk takes several times as long, and a large tree is the first to
+   * leave the file cache. So at both sizes only the runs that found their files in memory count.
+   * @param {() => void} before
+   */
   const measure = (before) => {
-    const runs = Array.from({ length: 3 }, () => {
+    const runs = [];
+    for (let tries = 0; runs.length < 3; tries++) {
+      assert(tries < 15, 'the files do not stay in the file cache; give TMPDIR a folder in memory, such as /dev/shm');
       before();
-      return JSON.parse(execFileSync(process.execPath, [script, `save-${++saves}`], { cwd, env, encoding: 'utf8' }));
-    });
+      const run = JSON.parse(
+        execFileSync(process.execPath, [script, `save-${++saves}`], { cwd, env, encoding: 'utf8' }),
+      );
+      if (run.bytesFromDisk < paths.length * MAX_DISK_BYTES_PER_FILE) runs.push(run);
+    }
     return { ms: median(runs.map((run) => run.ms)), megabytes: median(runs.map((run) => run.megabytes)) };
   };
   const first = measure(() => rmSync(store, { recursive: true, force: true }));
@@ -161,23 +171,19 @@ function costs({ cwd, store, paths }) {
   };
 }
 
-try {
-  const small = await project(FILES);
-  if (SCALE) {
-    const large = await project(10 * FILES);
-    const [base, tenfold] = [costs(small), costs(large)];
-    for (const [what, value] of Object.entries(base)) {
-      report(
-        `${what}: ${value.toFixed(0)} at 30,000 files, ${tenfold[what].toFixed(0)} at 300,000`,
-        tenfold[what] / value,
-        'times',
-        { atMost: 12 },
-      );
-    }
-  } else {
-    await saveAndRestore(small, await firstSave(small));
-    await growth(small);
+const small = await project(FILES);
+if (SCALE) {
+  const large = await project(10 * FILES);
+  const [base, tenfold] = [costs(small), costs(large)];
+  for (const [what, value] of Object.entries(base)) {
+    report(
+      `${what}: ${value.toFixed(0)} at 30,000 files, ${tenfold[what].toFixed(0)} at 300,000`,
+      tenfold[what] / value,
+      'times',
+      { atMost: 12 },
+    );
   }
-} finally {
-  rmSync(scratch, { recursive: true, force: true });
+} else {
+  await saveAndRestore(small, await firstSave(small));
+  await growth(small);
 }

@@ -2,14 +2,13 @@
 // Needs the programs that .ci/setup/console.sh and .ci/setup/index.sh install.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { root } from '../scripts/cache.mjs';
 import { startPostgres } from '../scripts/postgres.mjs';
-import { median, race, report, time } from './measure.mjs';
+import { median, race, report, scratch, time } from './measure.mjs';
 
 const CALLS = 500;
 const QUERY = "SELECT COUNT(*) FROM orders WHERE status = 'pending'";
@@ -66,7 +65,7 @@ async function measure(database, cwd, url) {
   report(`${database}: the server is faster by`, booting / served, 'times');
 }
 
-const app = mkdtempSync(join(tmpdir(), 'swarm-console-'));
+const app = scratch();
 const postgres = await startPostgres();
 try {
   cpSync(join(root, '__test__/console/app'), app, { recursive: true });
@@ -74,5 +73,4 @@ try {
   await measure('PostgreSQL', app, postgres.url);
 } finally {
   postgres.stop();
-  rmSync(app, { recursive: true, force: true });
 }

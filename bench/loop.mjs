@@ -2,13 +2,12 @@
 // beside a short one when one does.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../scripts/cache.mjs';
-import { race, report, time } from './measure.mjs';
+import { race, report, scratch, time } from './measure.mjs';
 
-const scratch = mkdtempSync(join(tmpdir(), 'swarm-bench-'));
+const folder = scratch();
 const cli = join(root, 'js/cli.cjs');
 
 /**
@@ -44,7 +43,7 @@ function iteration(error) {
 
 /** @param {number} megabytes */
 async function loopOn(megabytes) {
-  const cwd = mkdtempSync(join(scratch, 'loop-'));
+  const cwd = mkdtempSync(join(folder, 'loop-'));
   const part = iteration('old');
   writeFileSync(join(cwd, 't.jsonl'), part.repeat(Math.ceil((megabytes * 1e6) / part.length)));
   node(cwd, cli, 'loop', 'start', 'Go', '--max-iterations', '1000', '--session-id', 's');
@@ -54,21 +53,17 @@ async function loopOn(megabytes) {
   return { first: await time(decide), decide, work };
 }
 
-try {
-  writeFileSync(join(scratch, 'empty.cjs'), '');
-  const idle = await race(
-    { node: () => node(scratch, 'empty.cjs'), hook: () => assert.equal(node(scratch, cli, 'loop', 'hook'), '') },
-    { rounds: 61 },
-  );
-  report("Node's own start", idle.node, 'ms');
-  report('the hook with no loop, over that', idle.hook - idle.node, 'ms', { atMost: 15 });
+writeFileSync(join(folder, 'empty.cjs'), '');
+const idle = await race(
+  { node: () => node(folder, 'empty.cjs'), hook: () => assert.equal(node(folder, cli, 'loop', 'hook'), '') },
+  { rounds: 61 },
+);
+report("Node's own start", idle.node, 'ms');
+report('the hook with no loop, over that', idle.hook - idle.node, 'ms', { atMost: 15 });
 
-  const loops = { short: await loopOn(1), long: await loopOn(100) };
-  const sides = { short: loops.short.decide, long: loops.long.decide };
-  const later = await race(sides, { rounds: 21, before: (side) => loops[side].work() });
-  report('the first decision, on 100 MB', loops.long.first, 'ms');
-  report('a later decision, on 1 MB', later.short, 'ms');
-  report('a later decision, on 100 MB over 1 MB', later.long / later.short, 'x', { atMost: 2 });
-} finally {
-  rmSync(scratch, { recursive: true });
-}
+const loops = { short: await loopOn(1), long: await loopOn(100) };
+const sides = { short: loops.short.decide, long: loops.long.decide };
+const later = await race(sides, { rounds: 21, before: (side) => loops[side].work() });
+report('the first decision, on 100 MB', loops.long.first, 'ms');
+report('a later decision, on 1 MB', later.short, 'ms');
+report('a later decision, on 100 MB over 1 MB', later.long / later.short, 'x', { atMost: 2 });

@@ -1,11 +1,11 @@
 // Timing and reporting for every benchmark. A figure is a ratio to a peer in the same run.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 /** A new folder that is removed when the process ends. */
 export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'swarm-bench-'));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'swarm-bench-')));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

@@ -1,11 +1,9 @@
 // Many mixed calls in one process, with edits and aborts: are the answers right, and does what the
 // process holds level off? Exits with 1 if not. Linux only.
 //   node bench/soak.mjs [--calls 100000] [--seed 1]        and the same with bun
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { median, report } from './measure.mjs';
+import { median, report, scratch } from './measure.mjs';
 import { resources, watchDelay } from './soak/resources.mjs';
 import { close, createProject, edit, FILE_COUNT, TURNS } from './soak/workload.mjs';
 
@@ -102,52 +100,48 @@ const percentile = (all, share) => all.toSorted((a, b) => a - b)[Math.floor((all
 /** @param {(string | number)[]} cells */
 const printRow = (cells) => console.log(cells.map((cell) => String(cell).padStart(15)).join(''));
 
-const scratch = await mkdtemp(join(tmpdir(), 'swarm-soak-'));
-try {
-  const shared = await createProject(join(scratch, 'shared'));
-  const clients = [];
-  for (let n = 0; n < CLIENTS; n++) {
-    clients.push({ own: await createProject(join(scratch, `client-${n}`)), random: seeded(seed * CLIENTS + n) });
-  }
-
-  const runtime = process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`;
-  console.log(`${runtime}, ${CLIENTS} calls at a time. Resources are read between rounds, with no call under way.\n`);
-  printRow(['calls', 'seconds', ...Object.keys(SLACK), 'p99 delay, ms']);
-  const start = performance.now();
-  /** @type {import('./soak/resources.mjs').Resources[]} */
-  const samples = [];
-  /** @type {number[][]} */
-  const delays = [];
-  for (let round = 1; round <= ROUNDS; round++) {
-    const stopWatching = watchDelay();
-    await runUntil(clients, shared, (wanted * round) / ROUNDS);
-    const late = stopWatching();
-    const held = await resources();
-    delays.push(late);
-    samples.push(held);
-    const seconds = (performance.now() - start) / 1000;
-    printRow([counts.calls, seconds.toFixed(1), ...Object.values(held), percentile(late, 0.99).toFixed(1)]);
-  }
-  await close();
-  printRow(['close()', '', ...Object.values(await resources())]);
-
-  console.log();
-  report('Calls that ended in an abort', counts.aborted, '');
-  const { user, system } = process.cpuUsage();
-  report('Processor time for each call, without children', (user + system) / 1000 / counts.calls, 'ms');
-  report('Wrong answers', wrong.length, '', { atMost: 0 });
-  report("The event loop's delay, p99", percentile(delays.flat(), 0.99), 'ms', { atMost: 20 });
-  report("The event loop's delay, longest", percentile(delays.flat(), 1), 'ms');
-  for (const [name, atMost] of Object.entries(SLACK)) {
-    const series = samples.map((held) => held[/** @type {keyof typeof SLACK} */ (name)]);
-    const [middle, last] = [1, 2].map((third) => series.slice((third * ROUNDS) / 3, ((third + 1) * ROUNDS) / 3));
-    // No child may be left at any time; the others only have to level off.
-    const growth = name === 'children' ? Math.max(...series) : median(last) - median(middle);
-    report(name === 'children' ? 'Children left over' : `Growth in the last third: ${name}`, growth, '', { atMost });
-    if (growth > atMost) process.exitCode = 1;
-  }
-  for (const fault of wrong.slice(0, 10)) console.error(fault);
-  if (wrong.length > 0) process.exitCode = 1;
-} finally {
-  await rm(scratch, { recursive: true, force: true });
+const folder = scratch();
+const shared = await createProject(join(folder, 'shared'));
+const clients = [];
+for (let n = 0; n < CLIENTS; n++) {
+  clients.push({ own: await createProject(join(folder, `client-${n}`)), random: seeded(seed * CLIENTS + n) });
 }
+
+const runtime = process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`;
+console.log(`${runtime}, ${CLIENTS} calls at a time. Resources are read between rounds, with no call under way.\n`);
+printRow(['calls', 'seconds', ...Object.keys(SLACK), 'p99 delay, ms']);
+const start = performance.now();
+/** @type {import('./soak/resources.mjs').Resources[]} */
+const samples = [];
+/** @type {number[][]} */
+const delays = [];
+for (let round = 1; round <= ROUNDS; round++) {
+  const stopWatching = watchDelay();
+  await runUntil(clients, shared, (wanted * round) / ROUNDS);
+  const late = stopWatching();
+  const held = await resources();
+  delays.push(late);
+  samples.push(held);
+  const seconds = (performance.now() - start) / 1000;
+  printRow([counts.calls, seconds.toFixed(1), ...Object.values(held), percentile(late, 0.99).toFixed(1)]);
+}
+await close();
+printRow(['close()', '', ...Object.values(await resources())]);
+
+console.log();
+report('Calls that ended in an abort', counts.aborted, '');
+const { user, system } = process.cpuUsage();
+report('Processor time for each call, without children', (user + system) / 1000 / counts.calls, 'ms');
+report('Wrong answers', wrong.length, '', { atMost: 0 });
+report("The event loop's delay, p99", percentile(delays.flat(), 0.99), 'ms', { atMost: 20 });
+report("The event loop's delay, longest", percentile(delays.flat(), 1), 'ms');
+for (const [name, atMost] of Object.entries(SLACK)) {
+  const series = samples.map((held) => held[/** @type {keyof typeof SLACK} */ (name)]);
+  const [middle, last] = [1, 2].map((third) => series.slice((third * ROUNDS) / 3, ((third + 1) * ROUNDS) / 3));
+  // No child may be left at any time; the others only have to level off.
+  const growth = name === 'children' ? Math.max(...series) : median(last) - median(middle);
+  report(name === 'children' ? 'Children left over' : `Growth in the last third: ${name}`, growth, '', { atMost });
+  if (growth > atMost) process.exitCode = 1;
+}
+for (const fault of wrong.slice(0, 10)) console.error(fault);
+if (wrong.length > 0) process.exitCode = 1;

@@ -2,8 +2,7 @@
 // Usage: node bench/symbols.mjs [PLUGIN_CHECKOUT] [--only plugin|parsers|threads|scale]
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, cpSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -11,15 +10,14 @@ import { parseArgs } from 'node:util';
 
 import { symbols, symbolsSync } from '../js/index.mjs';
 import { filesOf, pythonCorpus, typescriptCorpus } from '../scripts/corpora.mjs';
-import { median, race, report } from './measure.mjs';
+import { median, race, report, scratch } from './measure.mjs';
 import * as peers from './symbol-peers.mjs';
 
 /** @typedef {{ cwd: string, files: string[] }} Corpus */
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
 const checkout = positionals[0] ?? process.env.OPENCODE_SWARM;
-const scratch = mkdtempSync(join(tmpdir(), 'swarm-bench-'));
-process.on('exit', () => rmSync(scratch, { recursive: true }));
+const folder = scratch();
 
 /**
  * A copy of a corpus's source files that may be edited.
@@ -29,7 +27,7 @@ process.on('exit', () => rmSync(scratch, { recursive: true }));
  * @returns {Corpus}
  */
 function copyOf(name, source, copies = 1) {
-  const cwd = join(scratch, `${name}-${copies}`);
+  const cwd = join(folder, `${name}-${copies}`);
   for (const file of filesOf(source, /\.(ts|py)$/)) {
     for (let copy = 0; copy < copies; copy++) cpSync(join(source, file), join(cwd, copies > 1 ? `${copy}` : '', file));
   }

@@ -1,14 +1,13 @@
 // testRunner: choosing tests beside jest, what a run adds to the framework's own time, and memory under a flood.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { testRunner } from '../js/index.mjs';
 import { npmPackages, pythonEnvironment, root } from '../scripts/cache.mjs';
-import { race, report } from './measure.mjs';
+import { race, report, scratch } from './measure.mjs';
 
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'swarm-bench-')));
+const folder = scratch();
 const modules = () => join(npmPackages('jest@29.7.0', 'vitest@3.2.7', 'mocha@11.8.0'), 'node_modules');
 const env = {
   ...process.env,
@@ -19,7 +18,7 @@ const env = {
 
 /** @param {Record<string, string>} files */
 function project(files) {
-  const cwd = mkdtempSync(join(scratch, 'project-'));
+  const cwd = mkdtempSync(join(folder, 'project-'));
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(cwd, path)), { recursive: true });
     writeFileSync(join(cwd, path), text);
@@ -53,7 +52,7 @@ async function selection() {
   }
   const cwd = project(files);
   const changed = `${moduleAt(400)}.js`;
-  const cache = join(scratch, 'jest-cache');
+  const cache = join(folder, 'jest-cache');
   const ours = async () => (await testRunner({ scope: 'graph', files: [changed], dry_run: true }, { cwd })).selected;
   const jest = () =>
     run(cwd, [
@@ -126,11 +125,7 @@ async function memory() {
   report('growth in memory while a test prints 1 GB', (peak - before) / 2 ** 20, 'MB', { atMost: 50 });
 }
 
-try {
-  // Memory first, while nothing freed by the others could hide its growth.
-  for (const part of [memory, selection, overhead]) {
-    if (process.argv.length === 2 || process.argv.includes(part.name)) await part();
-  }
-} finally {
-  rmSync(scratch, { recursive: true, force: true });
+// Memory first, while nothing freed by the others could hide its growth.
+for (const part of [memory, selection, overhead]) {
+  if (process.argv.length === 2 || process.argv.includes(part.name)) await part();
 }
