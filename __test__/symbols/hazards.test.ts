@@ -10,6 +10,16 @@ test('thousands of open type arguments are refused before tree-sitter sees them'
   expect(result).toMatchObject({ code: 'parse-error', error: expect.stringContaining('nested too deeply') });
 });
 
+test.each([
+  ['a.go', 'package a\nfunc Wanted() bool {\n', 'if a < b { return true }\n', '}'],
+  ['a.rs', 'pub fn Wanted() -> u8 {\n', 'if a < b { return 1 }\n', '0 }'],
+  ['a.c', 'int Wanted[] = {\n', '1 << 3,\n', '};'],
+  ['a.cpp', 'void Wanted() { out', ' << a', '; }'],
+])('comparisons and shifts in %s are not taken for nesting', async (file, head, line, tail) => {
+  const source = head + line.repeat(3000) + tail;
+  expect(await symbols({ file, source })).toMatchObject({ success: true, symbols: [{ name: 'Wanted' }] });
+});
+
 test.each(['ts', 'tsx', 'py', 'rb'])(
   'deep .%s files get an answer or a parse-error, and their neighbour is unaffected',
   async (extension) => {

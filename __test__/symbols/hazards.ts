@@ -34,6 +34,8 @@ const withBraces = (prefix: string, header = ''): Record<string, Hazard> => ({
   blocks: (n) => header + nest('{', '', '}')(n),
   'unclosed classes': chain(header, 'class A {\n'),
   'angle brackets': chain(header, 'a<'),
+  'angle brackets in pairs': chain(header, 'a<<'),
+  'angle brackets between blocks': chain(header, 'a<b{}'),
   'stray closers': chain(header, '}\n)'),
   comments: chain(header, '/* '),
 });

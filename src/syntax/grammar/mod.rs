@@ -77,16 +77,22 @@ pub(super) fn outline(language: Language, text: &str, detail: Detail) -> Result<
 }
 
 /// tree-sitter unwinds thousands of open brackets in a single step, during which it cannot be
-/// stopped. Each `<` may be one, until its statement ends.
+/// stopped. In a language with generics each lone `<` may be one, until its statement ends.
 fn check_nesting(language: Language, source: &[u8]) -> Result<(), Refusal> {
+    let has_generics = !matches!(language, Language::Go | Language::Php);
     let (mut brackets, mut angles) = (0usize, 0usize);
     for token in tokens::tokens(language, source) {
-        match source[token.span.start] {
-            b'(' | b'[' | b'{' => brackets += 1,
-            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
-            b'<' => angles += 1,
-            b'>' => angles = angles.saturating_sub(1),
-            b';' | b'=' => angles = 0,
+        let (before, rest) = source.split_at(token.span.start);
+        match rest {
+            [b'(' | b'[' | b'{', ..] => brackets += 1,
+            [b')' | b']', ..] => brackets = brackets.saturating_sub(1),
+            [b'}', ..] => (brackets, angles) = (brackets.saturating_sub(1), 0),
+            // A shift, or `<=`.
+            [b'<', b'<' | b'=', ..] if !before.ends_with(b"<") => {}
+            [b'<', ..] if before.ends_with(b"<") && !before.ends_with(b"<<") => {}
+            [b'<', ..] => angles += usize::from(has_generics),
+            [b'>', ..] => angles = angles.saturating_sub(1),
+            [b';' | b'=', ..] => angles = 0,
             _ => {}
         }
         if brackets.max(angles) > MAX_BRACKETS {
