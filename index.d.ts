@@ -1733,6 +1733,10 @@ export interface SymbolsArgs {
    */
   workspace?: boolean;
   /**
+   * With `workspace`: only the files below this folder.
+   */
+  directory?: string;
+  /**
    * Text to outline in place of what is on disk. The extension of `file` gives its language.
    */
   source?: string;
@@ -1782,6 +1786,10 @@ export interface ChunkArgs {
    * Cut every text file that `.gitignore` does not exclude.
    */
   workspace?: boolean;
+  /**
+   * With `workspace`: only the files below this folder.
+   */
+  directory?: string;
   /**
    * Text to cut in place of what is on disk. The extension of `file` gives its language.
    */

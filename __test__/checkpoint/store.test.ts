@@ -238,7 +238,7 @@ describe('the format', () => {
     const cwd = repository();
     await save(cwd);
     const before = tree(write(storeOf(cwd), { 'catalog.json': '{"version":2}' }));
-    expect(await call(cwd, { action: 'save', label: 'next' })).toMatchObject({ code: 'not-supported' });
+    expect(await call(cwd, { action: 'save', label: 'next' })).toMatchObject({ code: 'newer-format' });
     expect(tree(storeOf(cwd))).toEqual(before);
   });
 });

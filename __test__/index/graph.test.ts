@@ -159,6 +159,9 @@ test('a walk goes as deep as asked, through the types asked', async () => {
     '1 src/session.ts',
     '2 src/crypto/sign.ts',
   ]);
+  const limited = (limit: number) => must('dependencies', { identifier: 'src/cart.ts', limit });
+  expect(Object.keys((await limited(1)).nodes)).toEqual(['src/cart.ts', 'src/session.ts']);
+  expect([(await limited(1)).truncated, (await limited(2)).truncated]).toEqual([true, false]);
   expect(await reached('dependents', { identifier: 'sign', depth: 1 })).toEqual([
     '0 src/crypto/sign.ts#sign',
     '1 src/session.ts#SessionStore',

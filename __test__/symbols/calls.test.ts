@@ -3,7 +3,7 @@ import { describe, expect, test } from 'bun:test';
 import { rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { batchSymbols, symbols, symbolsSync } from '../../js/index.mjs';
+import { batchSymbols, chunk, symbols, symbolsSync } from '../../js/index.mjs';
 import { cli, folder, mustRun, repository, testWith, write } from '../support';
 
 const one = (name: string) => `export const ${name} = 1\n`;
@@ -96,6 +96,35 @@ test('a batch keeps its order, and one bad file fails nothing else', async () =>
     [true, undefined, ['a']],
   ]);
   expect(await symbols({ files }, { cwd })).toEqual(result);
+});
+
+describe('a directory', () => {
+  const files = {
+    '.gitignore': 'vendor/\n*.gen.ts\n',
+    'a.ts': one('a'),
+    'src/b.ts': one('b'),
+    'src/b.gen.ts': one('generated'),
+    'src-old/c.ts': one('c'),
+    'vendor/d.ts': one('d'),
+  };
+
+  test.each([folder, repository])('is listed alone, under the ignore rules from above it', async (make) => {
+    const cwd = make(files);
+    const below = async (directory: string) => filesOf(await symbols({ workspace: true, directory }, { cwd }));
+    expect(await below('./src/')).toEqual(['src/b.ts']);
+    expect(await below('vendor')).toEqual(['vendor/d.ts']);
+    const { chunks } = await chunk({ workspace: true, directory: 'src' }, { cwd });
+    expect(chunks.map(({ content }) => content.trim())).toEqual([one('b').trim()]);
+    expect(filesOf(JSON.parse(cli(cwd, ['symbols', 'src', '--json']).stdout))).toEqual(['src/b.ts']);
+  });
+
+  test.each([
+    ['gone', 'file-not-found'],
+    ['a.ts', 'invalid-path'],
+    ['..', 'path-traversal'],
+  ])('%s is refused', async (directory, code) => {
+    expect(await symbols({ workspace: true, directory }, { cwd: folder(files) })).toMatchObject({ code, files: [] });
+  });
 });
 
 describe('the workspace', () => {

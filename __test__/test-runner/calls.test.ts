@@ -1,6 +1,7 @@
 // Arguments, errors, host limits, progress, abort, monorepos, and the user's own configuration.
 import { describe, expect, test } from 'bun:test';
 import { readFileSync } from 'node:fs';
+import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { cli, folder, mustRun, repository, testWith } from '../support/index.ts';
 import { complaints, type Files, isAlive, manifest, project, runTests } from './support.ts';
@@ -353,4 +354,9 @@ test("a name that matches nothing is no broken run under vitest's preParse", asy
   expect(await runTests(project(files, 'newest'), { test_name: 'no such name' })).toMatchObject({
     code: 'no-tests-ran',
   });
+});
+
+test("the project's tests keep the host's priority, though our own work yields", async () => {
+  const same = `it('keeps it', () => { if (require('node:os').getPriority() !== ${getPriority()}) throw 'niced'; });`;
+  expect(await runTests(folder({ ...bun, 'a.test.ts': bunFile(same) }))).toMatchObject({ success: true, passed: 1 });
 });

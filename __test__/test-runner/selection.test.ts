@@ -197,6 +197,17 @@ describe('graph', () => {
     'src/rate.ts',
     ['checks/a.js'],
   );
+  check(
+    'mocha, told not to recurse',
+    {
+      'package.json': manifest('mocha'),
+      '.mocharc.yml': "recursive: false\nspec: ['checks']\n",
+      'checks/a.js': `require('../src/rate'); it('a', () => {})`,
+      'checks/old/b.js': `require('../../src/rate'); it('b', () => {})`,
+    },
+    'src/rate.ts',
+    ['checks/a.js'],
+  );
 
   const setup = { 'a.test.ts': '', 'setup.ts': `import './src/rate'` };
   const all = ['a.test.ts', 'z.test.ts'];

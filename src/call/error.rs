@@ -98,6 +98,11 @@ impl Error {
         Self::new(Code::Internal, format!("internal error in @swarm/native: {cause}"))
     }
 
+    /// `what` has a format that this release does not know, and is left as it is.
+    pub fn newer_format(what: impl Display) -> Self {
+        Self::new(Code::NewerFormat, format!("{what} is from a newer release; upgrade @swarm/native"))
+    }
+
     /// A failed file operation: `cannot VERB PATH: CAUSE`.
     pub fn io(verb: &str, path: impl Display, cause: &io::Error) -> Self {
         match cause.kind() {

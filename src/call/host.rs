@@ -1,7 +1,7 @@
 //! The caller's side of a call: its folder, environment, abort signal and callbacks.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -122,6 +122,18 @@ impl Env {
             return self.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
         }
         self.0.get(name).map(String::as_str)
+    }
+
+    pub fn home(&self) -> Option<&Path> {
+        ["HOME", "USERPROFILE"].iter().find_map(|name| self.get(name).filter(|home| !home.is_empty())).map(Path::new)
+    }
+
+    /// `path` as seen from `base`. Hooks and MCP servers start without a shell, so nobody else expands `~`.
+    pub fn resolve(&self, path: &Path, base: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), self.home()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => base.join(path),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -127,6 +127,16 @@ pub fn flattened<'de, D: Deserializer<'de>, T: Deserialize<'de>>(fields: D) -> R
         .map_err(|error| serde::de::Error::custom(explain(&error.path().to_string(), &error.inner().to_string())))
 }
 
+/// A number, which a script or a spreadsheet may have written as text.
+pub fn number(written: &Value) -> Option<f64> {
+    written.as_f64().or_else(|| written.as_str()?.trim().parse().ok())
+}
+
+/// A count, written as `2`, `2.0` or `"2"`.
+pub fn whole_number(written: &Value) -> Option<u32> {
+    number(written).filter(|&number| f64::from(number as u32) == number).map(|number| number as u32)
+}
+
 fn shorten(text: &str) -> String {
     const EDGE: usize = 160;
     if text.len() <= 2 * EDGE {
@@ -175,6 +185,7 @@ fn coerce(value: &mut Value, schema: &Value) {
                 *value = Value::Bool(flag);
             }
         }
+        (Some("integer"), written) if let Some(number) = whole_number(written) => *value = number.into(),
         (Some("integer" | "number"), Value::String(text)) => {
             if let Ok(number) = text.trim().parse::<Number>() {
                 *value = Value::Number(number);

@@ -7,8 +7,10 @@ pub mod lenient;
 mod packed;
 pub mod pool;
 mod tool;
+pub mod wording;
 
 pub use error::{Code, Error, Result, catch_panic};
 pub use host::{Cancel, Env, Host, HostFunction, Link, Progress, Throttle};
 pub use packed::Packed;
+pub use pool::locked;
 pub use tool::{Effect, Nothing, Runs, Tool};

@@ -61,6 +61,8 @@ pub enum Runs {
     Anywhere,
     /// The call waits for a child, a lock or the network. It hands its CPU work to `pool::install`.
     OnOwnThread,
+    /// Like `OnOwnThread`, but at the host's priority, which the project's own programs inherit.
+    WithProjectCode,
 }
 
 /// The arguments, settings or empty fields of a tool that has none.

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::report::{Checkpoint, now};
+use super::report::Checkpoint;
 use super::store::catalog::Catalog;
+use crate::call::wording::now;
 use crate::call::{Code, Error, Result};
-use crate::workspace::store::write_atomically;
+use crate::workspace::store::{hide_own_files, write_atomically};
 use crate::workspace::text;
 
 const FILE: &str = "checkpoints.json";
@@ -104,7 +105,7 @@ impl Mirror {
                 warning = Some(format!(".swarm/{FILE} was written anew ({cause}); the old one is {FILE}.corrupt"));
             }
             // A folder that we make must not turn up in the user's `git status`.
-            Found::Nothing if !self.folder.exists() => write_atomically(&self.folder.join(".gitignore"), b"*\n")?,
+            Found::Nothing if !self.folder.exists() => hide_own_files(&self.folder)?,
             Found::Nothing => {}
         }
         write_atomically(&path, text.as_bytes()).map(|()| warning)

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::call::wording::some_of;
+
 /// Names joined by `/`, from the root of the work tree. The root itself is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 // Only paths that a caller gave as text are stored as text, so nothing is lost there.
@@ -139,6 +141,6 @@ impl From<&TreePath> for Scope {
 
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&super::report::some_of(self.paths()))
+        f.write_str(&some_of(self.paths()))
     }
 }

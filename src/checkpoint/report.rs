@@ -1,7 +1,5 @@
 //! The results of the five actions.
 
-use std::fmt::Display;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -178,25 +176,4 @@ pub struct Failure {
     /// Set when a restore failed after it had begun: restore this label to undo that part.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undo_label: Option<String>,
-}
-
-/// The time as JavaScript's `toISOString` gives it, which sorts as text.
-pub fn now() -> String {
-    format!("{:.3}", jiff::Timestamp::now())
-}
-
-/// `1 file`, `2 files`.
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// `a, b, c and 7 more`: a list that fits in a message.
-pub fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
-    const SHOWN: usize = 10;
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }

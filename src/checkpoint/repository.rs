@@ -228,9 +228,8 @@ impl Config {
             output = ask("--no-type")?;
         }
 
-        let folder = |name| host.env.get(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let home = || Some(folder("HOME").or_else(|| folder("USERPROFILE"))?.join(".config"));
-        let default = folder("XDG_CONFIG_HOME").or_else(home).map(|config| config.join("git/ignore"));
+        let named = host.env.get("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let default = named.or_else(|| Some(host.env.home()?.join(".config"))).map(|config| config.join("git/ignore"));
         let mut config = Self { excludes_file: default, ignore_case: false };
         for record in records(&output.stdout) {
             match split_at(b'\n', record).unwrap_or((record, b"true")) {

@@ -2,7 +2,7 @@
 
 use super::label::Label;
 use super::path::TreePath;
-use super::report::{Saved, counted, now, some_of};
+use super::report::Saved;
 use super::repository::Repository;
 use super::scan::capture::Capture;
 use super::scan::{Snapshot, scan};
@@ -11,6 +11,7 @@ use super::store::Store;
 use super::store::catalog::{Entry, Origin, Record};
 use super::store::folder::{Finder, FolderId, Node, Why};
 use super::{Settings, count, mirror};
+use crate::call::wording::{counted, now, some_of};
 use crate::call::{Code, Error, Host, Result, pool};
 
 /// Saves the calling folder under `label`.

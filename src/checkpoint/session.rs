@@ -2,9 +2,9 @@
 
 use super::label::Label;
 use super::mirror::Mirror;
-use super::report::some_of;
 use super::repository::Repository;
 use super::store::Store;
+use crate::call::wording::some_of;
 use crate::call::{Code, Error, Result};
 
 pub struct Session<'a> {

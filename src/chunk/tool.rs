@@ -18,6 +18,8 @@ pub struct Args {
     files: Option<Vec<String>>,
     /// Cut every text file that `.gitignore` does not exclude.
     workspace: Option<bool>,
+    /// With `workspace`: only the files below this folder.
+    directory: Option<String>,
     /// Text to cut in place of what is on disk. The extension of `file` gives its language.
     source: Option<String>,
     /// A unit of the codebase_index Ruby gem to cut.
@@ -86,7 +88,7 @@ impl Tool for ChunkTool {
             return Err(Error::invalid_argument("Invalid arguments: max_tokens must be at least 1"));
         }
         let files = match (args.unit, args.file.filter(|file| !file.is_empty()), args.files) {
-            _ if args.workspace == Some(true) => workspace(limits, host)?,
+            _ if args.workspace == Some(true) => workspace(args.directory.as_deref(), limits, host)?,
             (Some(unit), ..) => vec![Ok(of_unit(unit, limits)?)],
             (_, Some(_), Some(files)) if !files.is_empty() => {
                 return Err(Error::invalid_argument("give either file or files, not both"));
@@ -158,8 +160,8 @@ fn many_files(files: Vec<String>, limits: Limits, host: &Host) -> Result<Vec<Res
     })
 }
 
-fn workspace(limits: Limits, host: &Host) -> Result<Vec<Result<Vec<Chunk>, FileError>>> {
-    let paths = Workspace::open(&host.cwd)?.walk(&host.cancel)?;
+fn workspace(directory: Option<&str>, limits: Limits, host: &Host) -> Result<Vec<Result<Vec<Chunk>, FileError>>> {
+    let paths = Workspace::open(&host.cwd)?.below(directory)?.walk(&host.cancel)?;
     host.map("chunking", paths.into_iter().enumerate().collect(), |(number, path)| {
         on_disk(number, &path, limits, host).or_else(|error| {
             let is_asset = error.code == Code::ParseError && Language::of(path.relative()).is_none();

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::render::Render;
 use super::{Exit, Invocation, flags};
-use crate::call::Result;
+use crate::call::{Host, Result};
 use crate::tools;
 
 type Run = Box<dyn Fn(&Invocation<'_>) -> Result<Exit>>;
@@ -18,7 +18,7 @@ pub fn all() -> Result<Vec<Command>> {
     Ok(vec![
         ToolCommand {
             name: "symbols",
-            about: "List what files declare; without files, the whole workspace",
+            about: "List what files or a folder declare; by default, the whole workspace",
             tool: "symbols",
             positionals: &["files"],
             render: super::render::symbols,
@@ -26,7 +26,7 @@ pub fn all() -> Result<Vec<Command>> {
         .build_with(default_to_workspace)?,
         ToolCommand {
             name: "chunk",
-            about: "Cut files into pieces for embedding; without files, the whole workspace",
+            about: "Cut files or a folder into pieces for embedding; by default, the whole workspace",
             tool: "chunk",
             positionals: &["files"],
             render: super::render::chunk,
@@ -39,7 +39,7 @@ pub fn all() -> Result<Vec<Command>> {
             positionals: &["files"],
             render: super::render::test_run,
         }
-        .build_with(|args| {
+        .build_with(|args, _| {
             if args["scope"].is_null() && !args["files"].is_null() {
                 args["scope"] = "graph".into();
             }
@@ -89,11 +89,11 @@ pub struct ToolCommand {
 
 impl ToolCommand {
     pub fn build(self) -> Result<Command> {
-        self.build_with(|_| {})
+        self.build_with(|_, _| {})
     }
 
     /// `complete` fills in what the command line leaves unsaid, such as a default scope.
-    pub fn build_with(self, complete: fn(&mut Value)) -> Result<Command> {
+    pub fn build_with(self, complete: fn(&mut Value, &Host)) -> Result<Command> {
         let tool = tools::find(self.tool)?;
         let parser = clap::Command::new(self.name)
             .about(self.about)
@@ -102,7 +102,7 @@ impl ToolCommand {
             .args(flags::from_schema(tool.settings_schema(), &[]));
         let run = move |invocation: &Invocation<'_>| {
             let mut args = flags::to_json(tool.args_schema(), invocation.matches)?;
-            complete(&mut args);
+            complete(&mut args, &invocation.host);
             let settings = flags::to_json(tool.settings_schema(), invocation.matches)?;
             invocation.show(&invocation.call(tool, args, settings)?, self.render)
         };
@@ -110,13 +110,15 @@ impl ToolCommand {
     }
 }
 
-/// A lone path is `file`, so that its failure is the command's. No path at all is the workspace.
-fn default_to_workspace(args: &mut Value) {
+/// A lone path is `file`, so that its failure is the command's, or else `directory`. No path at all is the workspace.
+fn default_to_workspace(args: &mut Value, host: &Host) {
     let Some(args) = args.as_object_mut() else { return };
-    if let Some([only]) = args.get("files").and_then(Value::as_array).map(Vec::as_slice) {
-        args.insert("file".into(), only.clone());
+    if let Some([Value::String(only)]) = args.get("files").and_then(Value::as_array).map(Vec::as_slice) {
+        let field = if host.cwd.join(only).is_dir() { "directory" } else { "file" };
+        args.insert(field.into(), only.as_str().into());
         args.remove("files");
-    } else if !["file", "files", "unit"].iter().any(|name| args.contains_key(*name)) {
+    }
+    if !["file", "files", "unit"].iter().any(|name| args.contains_key(*name)) {
         args.entry("workspace").or_insert(true.into());
     }
 }

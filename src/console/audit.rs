@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Fields, MASK};
+use crate::call::wording::now;
 use crate::call::{Code, Error, Result};
+use crate::syntax::Pattern;
 
 const FORMAT_VERSION: u32 = 1;
 /// Parameters that hold SQL.
@@ -123,7 +123,7 @@ impl Audit {
     fn append(&mut self, status: &str, summary: &Value) -> io::Result<()> {
         let line = json!({
             "version": FORMAT_VERSION,
-            "time": format!("{:.3}", jiff::Timestamp::now()),
+            "time": now(),
             "id": self.id,
             "tool": self.tool,
             "params": self.masked_params(),
@@ -170,13 +170,11 @@ impl Audit {
     /// Masks the literals of a call that names a secret. The text need not be valid SQL. After a backslash
     /// or a dollar quote, dialects differ on where a string ends, so the rest goes too.
     fn masked_sql(&self, text: &str) -> String {
-        static LITERAL: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"(?s)'[^'\\]*'|"[^"\\]*"|['"].*|\$\w*\$.*|\b\d{3,}\b"#).ok());
+        static LITERAL: Pattern = Pattern::new(r#"(?s)'[^'\\]*'|"[^"\\]*"|['"].*|\$\w*\$.*|\b\d{3,}\b"#);
         if self.secret_names.as_ref().is_some_and(Vec::is_empty) {
             return text.to_owned();
         }
-        let mask = format!("'{MASK}'");
-        LITERAL.as_ref().map_or_else(|| MASK.to_owned(), |literal| literal.replace_all(text, mask).into_owned())
+        LITERAL.replace_all(text, |_| format!("'{MASK}'"))
     }
 }
 

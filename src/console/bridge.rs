@@ -1,15 +1,14 @@
 //! One running bridge: hands it its Ruby, then trades JSON lines with it.
 
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Fields, MASK};
 use crate::call::{Cancel, Code, Error, Result};
 use crate::process::{Command, Excerpt, Resident, Stream};
+use crate::syntax::Pattern;
 
 macro_rules! sources {
     ($($name:literal),* $(,)?) => { &[$((concat!("swarm-console/", $name, ".rb"), include_str!(concat!("bridge/", $name, ".rb")))),*] };
@@ -164,8 +163,6 @@ impl Response {
 
 /// An error about a connection often quotes its URL.
 fn without_passwords(text: &str) -> String {
-    static PASSWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(://[^:/@\s]*:)\S+@").ok());
-    PASSWORD
-        .as_ref()
-        .map_or_else(String::new, |password| password.replace_all(text, format!("${{1}}{MASK}@")).into_owned())
+    static PASSWORD: Pattern = Pattern::new(r"(://[^:/@\s]*:)\S+@");
+    PASSWORD.replace_all(text, |found| format!("{}{MASK}@", &found[1]))
 }

@@ -93,7 +93,7 @@ impl Config {
         let named = named
             .or_else(|| host.env.get("CODEBASE_CONSOLE_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from));
         let usual = || own_folder(host).map(|folder| folder.join("console.yml")).filter(|path| path.exists());
-        let mut config = match named.map(|path| resolve(&path, &host.cwd, host)).or_else(usual) {
+        let mut config = match named.map(|path| host.env.resolve(&path, &host.cwd)).or_else(usual) {
             Some(path) => Self::read(&path, host)?,
             None => Self::default(),
         };
@@ -101,7 +101,8 @@ impl Config {
         config.mode = settings.mode.or(config.mode);
         config.timeout_ms = settings.timeout_ms.or(config.timeout_ms);
         config.redacted_columns.extend_from_slice(&settings.redacted_columns);
-        config.audit_log = settings.audit_log.as_ref().map(|path| resolve(path, &host.cwd, host)).or(config.audit_log);
+        config.audit_log =
+            settings.audit_log.as_ref().map(|path| host.env.resolve(path, &host.cwd)).or(config.audit_log);
         for (key, setting) in [
             (&mut config.directory, &settings.directory),
             (&mut config.container, &settings.container),
@@ -145,7 +146,7 @@ impl Config {
         let mut config: Self =
             lenient::parse(&mut keys, &lenient::schema_of::<Self>(), "key").map_err(|cause| invalid(&cause))?;
         let folder = path.parent().unwrap_or(&host.cwd);
-        config.audit_log = config.audit_log.map(|log| resolve(&log, folder, host));
+        config.audit_log = config.audit_log.map(|log| host.env.resolve(&log, folder));
         config.resolve_directory(folder, host);
         Ok(config)
     }
@@ -153,7 +154,7 @@ impl Config {
     /// In the other modes the folder is on the far side, where our paths mean nothing.
     fn resolve_directory(&mut self, base: &Path, host: &Host) {
         if let (ConsoleMode::Direct, Some(directory)) = (self.mode(), &mut self.directory) {
-            *directory = resolve(Path::new(directory), base, host).to_string_lossy().into_owned();
+            *directory = host.env.resolve(Path::new(directory), base).to_string_lossy().into_owned();
         }
     }
 
@@ -212,18 +213,6 @@ fn normalised(keys: Value) -> Value {
     Value::Object(pairs.collect())
 }
 
-fn home(host: &Host) -> Option<PathBuf> {
-    host.env.get("HOME").or_else(|| host.env.get("USERPROFILE")).filter(|home| !home.is_empty()).map(PathBuf::from)
-}
-
 fn own_folder(host: &Host) -> Option<PathBuf> {
-    home(host).map(|home| home.join(".codebase_index"))
-}
-
-/// An MCP client starts its servers without a shell, so nobody else expands `~`.
-fn resolve(path: &Path, base: &Path, host: &Host) -> PathBuf {
-    match (path.strip_prefix("~"), home(host)) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => base.join(path),
-    }
+    host.env.home().map(|home| home.join(".codebase_index"))
 }

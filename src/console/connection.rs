@@ -1,7 +1,7 @@
 //! Keeps a bridge to each application alive between calls: one request at a time, a heartbeat while
 //! idle, and a new bridge when the old one is lost.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::bridge::{Bridge, Silence};
 use super::config::Config;
 use super::{Fields, launch};
-use crate::call::{Cancel, Code, Error, Host, Result};
+use crate::call::{Cancel, Code, Error, Host, Result, locked, pool};
 use crate::process::Command;
 
 const RECONNECTS: u32 = 5;
@@ -51,13 +51,9 @@ struct Turn<'a> {
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        *lock(&self.connection.line) = Some(std::mem::take(&mut self.line));
+        *locked(&self.connection.line) = Some(std::mem::take(&mut self.line));
         self.connection.line_is_free.notify_one();
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The most recently used is last.
@@ -65,14 +61,14 @@ static OPEN: Mutex<Vec<Arc<Connection>>> = Mutex::new(Vec::new());
 
 /// Ends every bridge, and returns when the idle ones are gone. One that is in use ends with its call.
 pub fn close_all() {
-    let open = std::mem::take(&mut *lock(&OPEN));
+    let open = std::mem::take(&mut *locked(&OPEN));
     open.iter().for_each(|connection| connection.close());
 }
 
 impl Connection {
     /// The connection for this config, folder and environment. Nothing starts before its first request.
     pub fn find_or_open(config: Config, host: &Host) -> Result<Arc<Self>> {
-        let mut open = lock(&OPEN);
+        let mut open = locked(&OPEN);
         let same = |known: &Arc<Self>| {
             known.config == config && known.host.cwd == host.cwd && known.host.env.iter().eq(host.env.iter())
         };
@@ -99,10 +95,7 @@ impl Connection {
             closed,
         });
         let beating = Arc::downgrade(&connection);
-        std::thread::Builder::new()
-            .name("swarm-heartbeat".into())
-            .spawn(move || keep_alive(&beating, interval))
-            .map_err(|cause| Error::new(Code::Io, format!("cannot start a thread: {cause}")))?;
+        pool::start_thread("swarm-heartbeat", move || keep_alive(&beating, interval))?;
         Ok(connection)
     }
 
@@ -127,7 +120,7 @@ impl Connection {
     }
 
     fn wait_for_turn(&self, cancel: &Cancel) -> Result<Turn<'_>> {
-        let mut slot = lock(&self.line);
+        let mut slot = locked(&self.line);
         loop {
             cancel.check()?;
             if let Some(line) = slot.take() {
@@ -138,7 +131,7 @@ impl Connection {
     }
 
     fn beat(&self) {
-        let Some(line) = lock(&self.line).take() else { return };
+        let Some(line) = locked(&self.line).take() else { return };
         let mut turn = Turn { connection: self, line };
         let host = Host { cancel: self.closed.clone(), ..self.host.clone() };
         // What goes wrong here is found again, and reported, by the next call.
@@ -150,7 +143,7 @@ impl Connection {
     fn close(&self) {
         self.closed.set();
         // Long enough for a heartbeat to notice. A call of another thread's keeps its bridge until it is done.
-        let waited = self.line_is_free.wait_timeout_while(lock(&self.line), Cancel::POLL * 10, |line| line.is_none());
+        let waited = self.line_is_free.wait_timeout_while(locked(&self.line), Cancel::POLL * 10, |line| line.is_none());
         let bridge = waited.unwrap_or_else(PoisonError::into_inner).0.as_mut().and_then(|line| line.bridge.take());
         if let Some(bridge) = bridge {
             bridge.end();

@@ -66,7 +66,7 @@ impl Tool for RailsConsole {
     const DESCRIPTION: &'static str = "Calls one of the console's tools on a running Rails application. \
         The first call boots the application, which then stays up until `close()` or the end of the process.";
     const EFFECT: Effect = Effect::Destructive;
-    const RUNS: Runs = Runs::OnOwnThread;
+    const RUNS: Runs = Runs::WithProjectCode;
 
     type Args = RailsConsoleArgs;
     type Settings = ConsoleSettings;
@@ -107,7 +107,7 @@ impl<O: Operation> Tool for ConsoleTool<O> {
     const NAME: &'static str = O::NAME;
     const DESCRIPTION: &'static str = O::DESCRIPTION;
     const EFFECT: Effect = O::EFFECT;
-    const RUNS: Runs = Runs::OnOwnThread;
+    const RUNS: Runs = Runs::WithProjectCode;
 
     type Args = Unparsed<O>;
     type Settings = ConsoleSettings;

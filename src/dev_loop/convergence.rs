@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::wording::percent;
+use super::excerpts::percent;
 use crate::call::{Effect, Error, Host, Nothing, Result, Runs, Tool};
 
 /// A score that moves by less than this has not moved.

@@ -5,9 +5,9 @@ use std::path::Path;
 use ignore::WalkBuilder;
 use serde::Deserialize;
 
+use super::excerpts::gist;
 use super::project::Project;
 use super::state::front_matter;
-use super::wording::gist;
 use crate::workspace::text;
 
 /// Where Claude Code and OpenCode look.

@@ -3,14 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::excerpts::gist;
 use super::metrics::{LoopCheckpoint, LoopIteration, LoopOutcome, Metrics};
 use super::project::{self, Project};
 use super::route::{self, RouteArgs};
 use super::state::{self, DEFAULT_MAX_ITERATIONS, State};
 use super::tool::DevLoopSettings;
 use super::transcript::{Cursor, TranscriptSource};
-use super::wording::gist;
 use super::{discovery, promise, prompt};
+use crate::call::wording::this_second;
 use crate::call::{Code, Error, Host, Result};
 use crate::workspace::Workspace;
 
@@ -117,7 +118,7 @@ pub fn start(
         Err(error) => warnings.push(State::set_aside(&project, &error)?),
     }
     [project.reflections(), project.runs(), project.metrics()].iter().try_for_each(|old| project::remove(old))?;
-    Metrics { started_at: Some(project::now()), ..Metrics::of(&project, &state, &mut warnings) }.save(&project)?;
+    Metrics { started_at: Some(this_second()), ..Metrics::of(&project, &state, &mut warnings) }.save(&project)?;
     state.save(&project)?;
 
     let started = format!("Loop started, for at most {} iterations.", state.max_iterations);
@@ -285,7 +286,7 @@ pub fn end(project: &Project, metrics: Metrics, outcome: LoopOutcome, why: &str)
     }
     let message = lines.join("\n");
     let ended =
-        Metrics { outcome: Some(outcome), ended_at: Some(project::now()), message: Some(message.clone()), ..metrics };
+        Metrics { outcome: Some(outcome), ended_at: Some(this_second()), message: Some(message.clone()), ..metrics };
     // Whoever sees the state gone finds the record complete, and a full disk still ends the loop.
     let recorded = ended.save(project);
     State::delete(project)?;

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display};
 
+use super::excerpts::clip;
 use super::reflection::Counts;
 use super::state::State;
-use super::wording::clip;
 use crate::call::{Host, Result};
 use crate::test_runner::{self, Outcome, TestRun};
 

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::convergence::{ConvergenceStatus, IterationResult};
+use super::excerpts::percent;
 use super::project::{self, Project};
 use super::reflection::Attempt;
 use super::state::State;
-use super::wording::percent;
 use crate::call::{Code, Result};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

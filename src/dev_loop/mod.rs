@@ -7,6 +7,7 @@ mod best;
 mod claude_code;
 mod convergence;
 mod discovery;
+mod excerpts;
 mod headless;
 mod life;
 mod measure;
@@ -22,7 +23,6 @@ mod step;
 mod suite;
 mod tool;
 mod transcript;
-mod wording;
 
 use crate::call::Host;
 

@@ -131,7 +131,3 @@ pub fn remove(path: &Path) -> Result<()> {
         _ => Ok(()),
     }
 }
-
-pub fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
-}

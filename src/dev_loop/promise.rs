@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::wording::one_line;
+use super::excerpts::one_line;
 
 pub const OPEN: &str = "<promise>";
 pub const CLOSE: &str = "</promise>";

@@ -2,12 +2,12 @@
 //! moves a hook's output to a file once it passes 10,000 characters.
 
 use super::convergence::{ConvergenceOutput, ConvergenceStatus};
+use super::excerpts::clip;
 use super::metrics::LoopCheckpoint;
 use super::promise::{CLOSE, Claim, OPEN};
 use super::reflection::Attempt;
 use super::route::RouteOutput;
 use super::state::State;
-use super::wording::clip;
 
 const MAX_ATTEMPTS: usize = 8;
 const MAX_FAILURE_BYTES: usize = 900;

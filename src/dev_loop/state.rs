@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::excerpts::gist;
 use super::project::{self, Project};
 use super::transcript::Cursor;
-use super::wording::gist;
-use crate::call::{Code, Error, Result};
+use crate::call::{Code, Error, Result, lenient};
 use crate::workspace::text;
 
 /// As many as Claude Code lets a hook ask for without a further setting.
@@ -69,16 +69,20 @@ impl State {
     pub fn read(project: &Project) -> Result<Option<Self>> {
         let Some(file) = project.state_file() else { return Ok(None) };
         let unparsable = |cause| Error::new(Code::ParseError, format!("cannot parse {}: {cause}", file.display()));
-        match text::read(&file, file.display()) {
-            Ok(text) if is_newer(&text) => Err(Error::new(
-                Code::NewerFormat,
-                format!("{} is from a newer release; upgrade @swarm/native, or delete it", file.display()),
-            )),
-            Ok(text) => parse(&text).map_err(unparsable),
+        let mut fields = match text::read(&file, file.display()) {
             // It was cancelled just now.
-            Err(error) if error.code == Code::FileNotFound => Ok(None),
-            Err(error) => Err(error),
+            Err(error) if error.code == Code::FileNotFound => return Ok(None),
+            text => fields_of(&text?).map_err(unparsable)?,
+        };
+        let version = fields.shift_remove("version").as_ref().and_then(lenient::whole_number);
+        if version.is_some_and(|version| version > project::VERSION) {
+            return Err(Error::newer_format(file.display()));
         }
+        if fields.get("active") == Some(&Value::Bool(false)) {
+            return Ok(None);
+        }
+        let state = serde_path_to_error::deserialize(Value::Object(fields));
+        state.map(Some).map_err(|cause| unparsable(gist(&cause.to_string(), 200)))
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {
@@ -116,13 +120,8 @@ impl State {
     }
 }
 
-fn is_newer(text: &str) -> bool {
-    let version = serde_json::from_str::<Value>(text).ok().and_then(|state| state["version"].as_u64());
-    version.is_some_and(|version| version > project::VERSION.into())
-}
-
 /// Reads JSON, YAML, or Markdown whose front matter is YAML and whose body is the task.
-fn parse(text: &str) -> Result<Option<State>, String> {
+fn fields_of(text: &str) -> Result<Map<String, Value>, String> {
     let text = text.trim_start();
     let (header, body) = front_matter(text).unwrap_or((text, ""));
     let document: Value = match header.starts_with('{') {
@@ -130,15 +129,11 @@ fn parse(text: &str) -> Result<Option<State>, String> {
         false => serde_saphyr::from_str(header).map_err(|cause| gist(&cause.to_string(), 200))?,
     };
     let Value::Object(mut fields) = document else { return Err("it holds no fields".to_owned()) };
-    if fields.get("active") == Some(&Value::Bool(false)) {
-        return Ok(None);
-    }
-    fields.shift_remove("version");
     fields.retain(|name, value| tidy(name, value));
     if !body.trim().is_empty() {
         fields.entry("task").or_insert_with(|| body.trim().replace("\r\n", "\n").into());
     }
-    serde_path_to_error::deserialize(Value::Object(fields)).map(Some).map_err(|cause| gist(&cause.to_string(), 200))
+    Ok(fields)
 }
 
 /// Gives a field the type that its writer meant, and says whether it holds anything.
@@ -148,13 +143,12 @@ fn tidy(name: &str, value: &mut Value) -> bool {
             *value = value.to_string().into();
         }
         ("completion_promise" | "session_id", Value::String(text)) => *value = named(text).into(),
-        ("iteration" | "max_iterations" | "checkpoint_every" | "test_timeout" | "verify", Value::String(text)) => {
-            *value = serde_json::from_str(text).unwrap_or_else(|_| value.clone());
+        ("iteration" | "max_iterations" | "checkpoint_every" | "test_timeout", written)
+            if let Some(count) = lenient::whole_number(written) =>
+        {
+            *value = count.into();
         }
-        (_, Value::Number(number)) if number.is_f64() => {
-            let whole = number.to_string().strip_suffix(".0").and_then(|digits| digits.parse::<u32>().ok());
-            *value = whole.map_or_else(|| value.clone(), Value::from);
-        }
+        ("verify", Value::String(text)) => *value = serde_json::from_str(text).unwrap_or_else(|_| value.clone()),
         ("task", Value::String(text)) => return !text.trim().is_empty(),
         // Taking a lost count for the first iteration would let the loop outrun its limit.
         ("iteration", Value::Null) => return true,

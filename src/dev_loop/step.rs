@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::convergence::{self, ConvergenceArgs, ConvergenceOutput, ConvergenceStatus, IterationResult};
+use super::excerpts::percent;
 use super::measure::{self, Measurement};
 use super::metrics::{LoopCheckpoint, LoopIteration, LoopOutcome, Metrics};
 use super::project::Project;
@@ -16,7 +17,6 @@ use super::route::{self, Role, RouteArgs, RouteOutput};
 use super::state::State;
 use super::tool::DevLoopSettings;
 use super::transcript::{Activity, Cursor, TranscriptSource};
-use super::wording::percent;
 use super::{best, discovery, life};
 use crate::call::{Code, Host, Result};
 

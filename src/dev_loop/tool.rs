@@ -76,7 +76,7 @@ impl Tool for DevLoop {
         prompt. Call `step` each time the agent wants to stop: on `decision: \"block\"`, send it `reason` as the \
         next prompt, and otherwise let it stop. `status` shows the pass rate by iteration, and `cancel` ends the loop.";
     const EFFECT: Effect = Effect::Destructive;
-    const RUNS: Runs = Runs::OnOwnThread;
+    const RUNS: Runs = Runs::WithProjectCode;
 
     type Args = DevLoopArgs;
     type Settings = DevLoopSettings;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::call::{Code, Error, Result};
+use crate::call::{Code, Error, Result, lenient};
 use crate::workspace::text;
 
 /// A question, and the code that answers it.
@@ -112,7 +112,7 @@ fn parse_json(json: &str, name: &str) -> Result<Value> {
 
 pub fn parse(mut set: Value, name: &str) -> Result<Vec<Query>> {
     if set[VERSION_FIELD].as_u64().is_some_and(|version| version > VERSION) {
-        return Err(Error::new(Code::NewerFormat, format!("{name} is from a newer release; upgrade @swarm/native")));
+        return Err(Error::newer_format(name));
     }
     // A saved run is a query set whose entries carry their answers.
     let list = ["results", "queries"].iter().find_map(|field| set.get_mut(field).map(Value::take));
@@ -146,8 +146,7 @@ fn parse_entry(mut entry: Value) -> Result<Query, (String, String)> {
     }
     // Exports write a count as `"30"` or `30.0`, and leave spaces around names.
     for (name, value) in fields.iter_mut() {
-        let count = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-        if let Some(count) = count.filter(|count| name.ends_with("_tokens") && *count >= 0.0) {
+        if let Some(count) = lenient::number(value).filter(|count| name.ends_with("_tokens") && *count >= 0.0) {
             *value = (count.round() as u64).into();
         }
         for item in value.as_array_mut().into_iter().flatten() {

@@ -3,14 +3,14 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::catalog::{Catalog, State};
 use super::embed::vectors::Loaded;
 use super::store::Db;
 use super::store::postgres::Postgres;
 use super::update::scan::Verified;
-use crate::call::{Cancel, Result};
+use crate::call::{Cancel, Result, locked};
 
 const MAX_INDEXES: usize = 8;
 /// For each server. Further calls wait for one of these.
@@ -40,14 +40,9 @@ pub struct Cache {
     expected: Mutex<Option<Catalog>>,
 }
 
-/// A panic elsewhere leaves a cache incomplete at worst, so its lock is taken all the same.
-pub fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Cache {
     pub fn of(key: Key) -> Arc<Self> {
-        let mut indexes = hold(&INDEXES);
+        let mut indexes = locked(&INDEXES);
         let known = indexes.iter().position(|(known, _)| *known == key);
         let cache = known.map(|place| indexes.remove(place).1).unwrap_or_default();
         if indexes.len() >= MAX_INDEXES {
@@ -60,11 +55,11 @@ impl Cache {
     /// The catalog that the current transaction of `db` sees.
     pub fn catalog(&self, db: &Db) -> Result<Arc<Catalog>> {
         let state = State::load(db)?;
-        let mut catalogs = hold(&self.catalogs);
+        let mut catalogs = locked(&self.catalogs);
         if let Some(catalog) = catalogs.get(db.schema()).filter(|it| it.state.generation == state.generation) {
             return Ok(Arc::clone(catalog));
         }
-        let expected = hold(&self.expected).take_if(|it| it.state.generation == state.generation);
+        let expected = locked(&self.expected).take_if(|it| it.state.generation == state.generation);
         let catalog = Arc::new(expected.map_or_else(|| Catalog::load(db, state), Ok)?);
         catalogs.insert(db.schema().to_owned(), Arc::clone(&catalog));
         Ok(catalog)
@@ -72,7 +67,7 @@ impl Cache {
 
     /// Keeps the catalog that a writer has made, for whoever first sees its generation committed.
     pub fn expect(&self, catalog: Catalog) {
-        *hold(&self.expected) = Some(catalog);
+        *locked(&self.expected) = Some(catalog);
     }
 }
 
@@ -82,7 +77,7 @@ pub fn connection(url: &str, cancel: &Cancel) -> Result<Arc<Postgres>> {
         |place: &Place| Arc::strong_count(place) == 1 && place.get().is_none_or(|it| Arc::strong_count(it) == 1);
     loop {
         let place = {
-            let mut connections = hold(&CONNECTIONS);
+            let mut connections = locked(&CONNECTIONS);
             connections.retain(|(_, place)| place.get().is_some() || !is_free(place));
             let ours = || connections.iter().filter(|(known, _)| known == url).map(|(_, place)| place);
             let (free, count) = (ours().find(|place| is_free(place)).cloned(), ours().count());
@@ -99,7 +94,7 @@ pub fn connection(url: &str, cancel: &Cancel) -> Result<Arc<Postgres>> {
         };
         match place.get() {
             Some(idle) if idle.resume(cancel) => return Ok(Arc::clone(idle)),
-            Some(_) => hold(&CONNECTIONS).retain(|(_, known)| !Arc::ptr_eq(known, &place)),
+            Some(_) => locked(&CONNECTIONS).retain(|(_, known)| !Arc::ptr_eq(known, &place)),
             None => {
                 let new = Arc::new(Postgres::connect(url, cancel)?);
                 return Ok(Arc::clone(place.get_or_init(|| new)));
@@ -110,6 +105,6 @@ pub fn connection(url: &str, cancel: &Cancel) -> Result<Arc<Postgres>> {
 
 /// Forgets every catalog, and closes each connection as soon as no call uses it.
 pub fn close() {
-    hold(&INDEXES).clear();
-    hold(&CONNECTIONS).clear();
+    locked(&INDEXES).clear();
+    locked(&CONNECTIONS).clear();
 }

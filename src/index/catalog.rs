@@ -10,7 +10,7 @@ use super::embed::Model;
 use super::extract::Role;
 use super::lexicon::Directory;
 use super::store::{Db, Row, Value, damaged};
-use crate::call::{Code, Error, Result};
+use crate::call::{Error, Result};
 
 /// Raise this when terms, layouts or edges are made differently: older indexes are then remade.
 pub const FORMAT: u32 = 2;
@@ -36,10 +36,7 @@ impl State {
         let state: Self =
             db.all("SELECT state FROM main.codebase_state", &[], |row| row.json(0))?.pop().unwrap_or_default();
         if state.format > FORMAT {
-            return Err(Error::new(
-                Code::NewerFormat,
-                "the index was written by a newer release; upgrade @swarm/native",
-            ));
+            return Err(Error::newer_format("the index"));
         }
         Ok(state)
     }

@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
-use super::{Index, pipeline};
-use crate::call::{Code, Error, Result};
+use super::Index;
+use crate::call::wording::this_second;
+use crate::call::{Code, Error, Result, lenient};
 use crate::workspace::store::write_atomically;
 use crate::workspace::text;
 
@@ -23,7 +24,7 @@ const LOW_SCORE: u8 = 2;
 pub enum Entry {
     Rating {
         query: String,
-        #[serde(deserialize_with = "whole_number")]
+        #[serde(deserialize_with = "score")]
         score: u8,
         comment: Option<String>,
     },
@@ -34,12 +35,9 @@ pub enum Entry {
     },
 }
 
-/// A script or a spreadsheet may have written 2 as `2.0` or `"2"`.
-fn whole_number<'de, D: Deserializer<'de>>(written: D) -> Result<u8, D::Error> {
-    let value = serde_json::Value::deserialize(written)?;
-    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-    let whole = number.filter(|&number| f64::from(number as u8) == number);
-    whole.map(|number| number as u8).ok_or_else(|| serde::de::Error::custom("not a score"))
+fn score<'de, D: Deserializer<'de>>(written: D) -> Result<u8, D::Error> {
+    let score = lenient::whole_number(&serde_json::Value::deserialize(written)?);
+    score.and_then(|score| score.try_into().ok()).ok_or_else(|| serde::de::Error::custom("not a score"))
 }
 
 /// A weakness that feedback shows more than once.
@@ -65,7 +63,7 @@ impl Index<'_> {
     /// Adds an entry, and gives it as written.
     pub(super) fn record(&self, entry: &Entry) -> Result<serde_json::Value> {
         let mut stamped = json!(entry);
-        stamped["timestamp"] = pipeline::timestamp().into();
+        stamped["timestamp"] = this_second().into();
         stamped["version"] = 1.into();
         let mut line = format!("{stamped}\n");
         if line.len() > MAX_ENTRY_BYTES {

@@ -5,15 +5,15 @@ use std::sync::{Arc, TryLockError};
 use std::time::{Duration, Instant};
 
 use super::Settings;
-use super::cache::{self, Cache, hold};
+use super::cache::{self, Cache};
 use super::catalog::{Catalog, State};
 use super::pipeline::{RunLock, Stage};
 use super::store::{Db, Dialect, migrations, sqlite};
 use super::update::scan::{self, Plan, Verified};
 use super::update::{self, Changes, Update};
 use super::view::{Part, View};
-use crate::call::{Code, Error, Host, Result};
-use crate::workspace::store::write_atomically;
+use crate::call::{Code, Error, Host, Result, locked};
+use crate::workspace::store::hide_own_files;
 use crate::workspace::text::sha256;
 use crate::workspace::{Workspace, git};
 
@@ -55,17 +55,7 @@ impl<'h> Index<'h> {
 
     /// Makes `.swarm`, and keeps git from listing the index in it.
     pub(super) fn make_folder(&self) -> Result<()> {
-        let ignore = self.own_file(".gitignore")?;
-        if ignore.exists() {
-            return Ok(());
-        }
-        let ours = "/.gitignore\n/index.db*\n/*.lock\n/*.guard\n/pipeline_guard.json\n";
-        // `checkpoint` hides its own files only in a folder that it has made itself.
-        let is_new = ignore.parent().is_some_and(|folder| !folder.exists());
-        write_atomically(
-            &ignore,
-            [ours, if is_new { "/checkpoints.json*\n/events.jsonl\n" } else { "" }].concat().as_bytes(),
-        )
+        hide_own_files(&self.own_file("")?)
     }
 
     /// Connects, without migrating. `None` if there is no SQLite file yet.
@@ -140,7 +130,7 @@ impl<'h> Index<'h> {
                 Some(db) => db.read(|| work(&view(Some(Part::new(db.clone(), self.cache.catalog(db)?, outdated))))),
                 None => work(&view(None)),
             };
-            *hold(&self.cache.overlay) = overlay.map(|(db, _)| db);
+            *locked(&self.cache.overlay) = overlay.map(|(db, _)| db);
             outcome
         })
     }
@@ -190,7 +180,7 @@ impl<'h> Index<'h> {
 
     fn plan(&self, catalog: &Catalog) -> Result<Plan> {
         let files = scan::list(&self.workspace, &self.host.cancel)?;
-        Plan::new(catalog, &files, &mut hold(&self.cache.verified))
+        Plan::new(catalog, &files, &mut locked(&self.cache.verified))
     }
 
     /// Applies a plan that was made from `catalog`, or a new one if somebody has written since.
@@ -214,7 +204,7 @@ impl<'h> Index<'h> {
 
     /// An index in memory of just the changed files. The last one is updated, not made again.
     fn overlay(&self, plan: &Plan) -> Result<(Db, Arc<Catalog>)> {
-        let last = hold(&self.cache.overlay).take();
+        let last = locked(&self.cache.overlay).take();
         let db = last.map_or_else(sqlite::in_memory, Ok)?;
         migrations::migrate(&db)?;
         let mut catalog = Catalog::load(&db, State::load(&db)?)?;

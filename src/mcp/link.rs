@@ -1,6 +1,6 @@
 //! Turns a call's progress into MCP notifications, and its `confirm` into an elicitation.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rmcp::model::{
     ElicitRequestParams, ElicitationAction, ElicitationSchema, ProgressNotificationParam, ProgressToken,
@@ -10,7 +10,7 @@ use rmcp::{Peer, RoleServer};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::call::{Cancel, Code, Error, Link, Progress, Result, Throttle};
+use crate::call::{Cancel, Code, Error, Link, Progress, Result, Throttle, locked};
 
 /// What a call's thread wants sent to the client.
 pub enum Request {
@@ -72,7 +72,7 @@ impl ClientLink {
 impl Link for ClientLink {
     fn progress(&self, progress: &Progress<'_>) {
         let Some(token) = &self.token else { return };
-        let mut count = self.count.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut count = locked(&self.count);
         if count.phase != progress.phase {
             count.phase = progress.phase.to_owned();
             count.before_phase = count.sent.map_or(0, |sent| sent + 1);

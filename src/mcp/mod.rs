@@ -14,7 +14,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::call::{Cancel, Code, Effect, Error, Host, Result, Runs, pool};
+use crate::call::{Cancel, Code, Effect, Error, Host, Result, pool};
 use crate::tools::Definition;
 use link::ClientLink;
 
@@ -126,7 +126,7 @@ impl ServerHandler for Session {
         let (settings, max_bytes, busy) =
             (self.server.settings.clone(), self.server.max_result_bytes, self.busy.upgrade());
         let (sender, mut finished) = oneshot::channel();
-        pool::spawn(Runs::OnOwnThread, move || {
+        pool::start_thread("swarm-call", move || {
             let _ = sender.send(tool.shorten(tool.call(args, settings, &host), max_bytes));
             drop(busy);
         })

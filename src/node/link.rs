@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use napi::Status;
 use napi::bindgen_prelude::FnArgs;
@@ -10,7 +10,7 @@ use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use serde_json::{Value, json};
 
 use super::pieces::{self, Piece};
-use crate::call::{Cancel, Code, Error, Link, Packed, Progress, Result, Throttle};
+use crate::call::{Cancel, Code, Error, Link, Packed, Progress, Result, Throttle, locked};
 
 /// The name of an event, and its JSON.
 type Event = FnArgs<(&'static str, String)>;
@@ -51,7 +51,7 @@ impl JsLink {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn want_progress(&self, wanted: bool) {

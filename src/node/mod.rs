@@ -144,7 +144,9 @@ pub fn start_for_model(
     listener: Listener,
 ) -> napi::Result<Call> {
     let tool = tools::find(&tool)?;
-    Ok(Call::spawn(tool, Runs::OnOwnThread, listener, move |running| {
+    // Telling the host waits, which nothing on the pool may do.
+    let runs = if tool.runs == Runs::WithProjectCode { tool.runs } else { Runs::OnOwnThread };
+    Ok(Call::spawn(tool, runs, listener, move |running| {
         let reply = running.run(tool, &args, &options);
         if tell_host {
             // What goes wrong in the host's own bookkeeping must not cost the model its answer.
@@ -174,7 +176,7 @@ pub fn start_cli(argv: Vec<String>, options: String, listener: Listener) -> napi
     let call = Call::new(Some(listener));
     let (host, settings) = call.host(&options)?;
     let link = Arc::clone(&call.link);
-    pool::spawn(Runs::OnOwnThread, move || {
+    pool::spawn(Runs::WithProjectCode, move || {
         let exit =
             catch_panic(|| crate::cli::run(&argv, &settings, host)).unwrap_or_else(|error| crate::cli::report(&error));
         link.finish((exit as u8).to_string());

@@ -3,7 +3,7 @@
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -11,6 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use super::Stream;
 use super::strays::Mark;
+use crate::call::locked;
 
 type Sink<'a> = &'a mut dyn FnMut(Stream, &[u8]);
 
@@ -19,7 +20,7 @@ const MAX_DRAIN: Duration = Duration::from_millis(200);
 
 fn live_groups() -> MutexGuard<'static, Vec<Pid>> {
     static LIVE: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&LIVE)
 }
 
 /// Kills every group at once, for a host that is about to exit.

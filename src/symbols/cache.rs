@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
 use super::list::SymbolList;
+use crate::call::locked;
 use crate::workspace::Stamp;
 
 const MAX_BYTES: usize = 64 << 20;
@@ -22,7 +23,7 @@ struct Cache {
 
 fn cache() -> MutexGuard<'static, Cache> {
     static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-    CACHE.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&CACHE)
 }
 
 fn bytes_of(path: &std::ffi::OsStr, list: &SymbolList) -> usize {

@@ -32,7 +32,9 @@ impl Tool for Symbols {
     fn run(args: Args, _: Nothing, host: &Host) -> Result<Output> {
         let filter = Filter::new(args.exported_only, args.name, args.limit);
         match (args.file, args.files) {
-            _ if args.workspace == Some(true) => workspace(&filter, host).map(Output::Workspace),
+            _ if args.workspace == Some(true) => {
+                workspace(args.directory.as_deref(), &filter, host).map(Output::Workspace)
+            }
             (Some(file), Some(files)) if !file.is_empty() && !files.is_empty() => {
                 Err(Error::invalid_argument("give either file or files, not both"))
             }
@@ -109,9 +111,9 @@ fn batch(files: Vec<Value>, filter: &Filter, host: &Host) -> Result<Batch> {
     })
 }
 
-fn workspace(filter: &Filter, host: &Host) -> Result<WorkspaceSymbols> {
-    let paths =
-        Workspace::open(&host.cwd)?.walk_stamped(&host.cancel, |_| false, |name| Language::of(name).is_some())?;
+fn workspace(directory: Option<&str>, filter: &Filter, host: &Host) -> Result<WorkspaceSymbols> {
+    let workspace = Workspace::open(&host.cwd)?.below(directory)?;
+    let paths = workspace.walk_stamped(&host.cancel, |_| false, |name| Language::of(name).is_some())?;
     let read = host.map("reading", paths, |(path, stamp)| {
         (path.relative().to_owned(), file::on_disk(&path, Some(stamp), filter).map(|list| filter.select(list)))
     })?;

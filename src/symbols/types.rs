@@ -19,6 +19,8 @@ pub struct Args {
     pub files: Option<Vec<Value>>,
     /// Outline every source file that `.gitignore` does not exclude.
     pub workspace: Option<bool>,
+    /// With `workspace`: only the files below this folder.
+    pub directory: Option<String>,
     /// Text to outline in place of what is on disk. The extension of `file` gives its language.
     pub source: Option<String>,
     /// List only what other files can use. Default: true.

@@ -11,13 +11,13 @@ mod result;
 mod run;
 mod select;
 mod suite;
-mod wording;
 
 use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::call::wording::{counted, some_of};
 use crate::call::{Code, Effect, Error, Host, Result, Runs, Tool, pool};
 use detect::Search;
 use framework::Ecosystem;
@@ -25,7 +25,6 @@ use project::Project;
 use run::Runner;
 use run::session::Request;
 use select::{Selector, touched};
-use wording::{count, some_of};
 
 pub use args::{Args, Files, Scope, Settings};
 pub use framework::Framework;
@@ -42,7 +41,7 @@ impl Tool for TestRunner {
         and no failure. Otherwise read `failures` for the file, line and message of each, and `error` for why. \
         Fall back to the shell only when `framework` is \"none\".";
     const EFFECT: Effect = Effect::Destructive;
-    const RUNS: Runs = Runs::OnOwnThread;
+    const RUNS: Runs = Runs::WithProjectCode;
     const HAS_VERDICT: bool = true;
 
     type Args = Args;
@@ -121,9 +120,6 @@ impl Call<'_> {
         self.run.timeout_ms = timeout.as_millis() as u64;
 
         let project = Project::open(host)?;
-        self.notes.extend(detect::enclosing_project(&project).map(|above| {
-            format!("this folder is inside the project at {}, and only its own files were looked at", above.display())
-        }));
         let folder = working_folder(&project, args)?;
         let written = args.written_files(|name| project.has(&folder, name) || project.has("", name));
         if written.is_empty() && matches!(scope, Scope::Convention | Scope::Graph) {
@@ -143,6 +139,9 @@ impl Call<'_> {
 
         let search = Search { project: &project, host, folder: &folder, framework: args.framework, touched: &touched };
         let suites = pool::install(|| search.suites(&mut self.notes))?;
+        self.notes.extend(detect::enclosing_project(&project).map(|above| {
+            format!("this folder is inside the project at {}, and only its own files were looked at", above.display())
+        }));
         self.run.framework = suites.first().map(|suite| suite.framework).unwrap_or_default();
         let mut selector = Selector {
             project: &project,
@@ -160,7 +159,7 @@ impl Call<'_> {
 
         if args.dry_run {
             self.run.chains = Some(selection.chains);
-            let selected = count(self.run.selected.len(), "test file");
+            let selected = counted(self.run.selected.len(), "test file");
             return Err(Error::new(Code::DryRun, format!("Dry run: {selected} selected, and none was run")));
         }
         self.check_limit()?;
@@ -198,12 +197,6 @@ fn working_folder(project: &Project, args: &Args) -> Result<String> {
     let Some(written) = args.working_directory.as_deref().filter(|written| !written.is_empty()) else {
         return Ok(String::new());
     };
-    let invalid = |code, cause: &dyn std::fmt::Display| Error::new(code, format!("Invalid working_directory: {cause}"));
-    let path = project.workspace.resolve(written).map_err(|error| invalid(error.code, &error))?;
-    let real = dunce::canonicalize(path.absolute()).ok().and_then(|real| project.workspace.adopt(real));
-    match real {
-        Some(real) if real.absolute().is_dir() => Ok(real.relative().to_owned()),
-        Some(_) => Err(invalid(Code::InvalidPath, &format!("{written} is not a directory"))),
-        None => Err(invalid(Code::FileNotFound, &format!("{written} does not exist"))),
-    }
+    let invalid = |error: Error| Error::new(error.code, format!("Invalid working_directory: {error}"));
+    Ok(project.workspace.folder(written).map_err(invalid)?.relative().to_owned())
 }

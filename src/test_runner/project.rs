@@ -79,6 +79,11 @@ impl Project {
     }
 
     /// Null if the file is missing or broken.
+    pub fn yaml(&self, file: &str) -> Value {
+        serde_saphyr::from_str(&self.read(file)).unwrap_or_default()
+    }
+
+    /// Null if the file is missing or broken.
     pub fn toml(&self, folder: &str, name: &str) -> Value {
         toml::from_str(&self.read_in(folder, name)).unwrap_or_default()
     }

@@ -110,7 +110,7 @@ impl Definition {
         let work = || catch_panic(|| (self.run)(self, &mut args, settings, host));
         let reply = match self.runs {
             Runs::OnPool => pool::install(work),
-            Runs::OnOwnThread | Runs::Anywhere => work(),
+            Runs::OnOwnThread | Runs::WithProjectCode | Runs::Anywhere => work(),
         };
         reply.unwrap_or_else(|error| self.failure(&args, &error))
     }

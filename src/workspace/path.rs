@@ -13,6 +13,8 @@ const MAX_PATH_BYTES: usize = 4096;
 #[derive(Clone, Debug)]
 pub struct Workspace {
     root: PathBuf,
+    /// Where a walk starts.
+    pub(super) start: WorkspacePath,
 }
 
 /// A path inside the workspace. Nothing need exist there.
@@ -56,7 +58,7 @@ impl Workspace {
         if !root.is_dir() {
             return Err(unusable(&"it is not a folder"));
         }
-        Ok(Self { root })
+        Ok(Self { start: WorkspacePath { relative: String::new(), absolute: root.clone() }, root })
     }
 
     /// Absolute, with no symlink in it.
@@ -64,8 +66,19 @@ impl Workspace {
         &self.root
     }
 
-    pub(super) fn root_path(&self) -> WorkspacePath {
-        WorkspacePath { relative: String::new(), absolute: self.root.clone() }
+    /// The same workspace, whose walks list only what is below `directory`, if one is given.
+    pub fn below(self, directory: Option<&str>) -> Result<Self> {
+        let Some(written) = directory.filter(|written| !written.is_empty()) else { return Ok(self) };
+        Ok(Self { start: self.folder(written)?, ..self })
+    }
+
+    /// [`Self::resolve`], for a folder that exists. A link stands for its target.
+    pub fn folder(&self, written: &str) -> Result<WorkspacePath> {
+        match dunce::canonicalize(self.resolve(written)?.absolute()).ok().and_then(|real| self.adopt(real)) {
+            Some(real) if real.absolute().is_dir() => Ok(real),
+            Some(_) => Err(Error::new(Code::InvalidPath, format!("{written} is not a directory"))),
+            None => Err(Error::new(Code::FileNotFound, format!("{written} does not exist"))),
+        }
     }
 
     /// Checks a relative or absolute path from the caller.

@@ -24,6 +24,18 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     write().map_err(|cause| Error::io("write", path.display(), &cause))
 }
 
+/// Keeps our files in `swarm`, a project's `.swarm` folder, out of `git status`. Makes the folder.
+pub fn hide_own_files(swarm: &Path) -> Result<()> {
+    const ALWAYS: &str = "/.gitignore\n/.tmp*\n/index.db*\n/*.lock\n/*.guard\n/pipeline_guard.json\n";
+    // The opencode-swarm plugin writes these too. In a folder that is not ours, they are its to track.
+    const SHARED: &str = "/checkpoints.json*\n/events.jsonl\n";
+    let ignore = swarm.join(".gitignore");
+    if ignore.exists() {
+        return Ok(());
+    }
+    write_atomically(&ignore, [ALWAYS, if swarm.exists() { "" } else { SHARED }].concat().as_bytes())
+}
+
 fn make_parent(path: &Path) -> io::Result<&Path> {
     let parent = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(parent).map(|()| parent)

@@ -38,15 +38,16 @@ impl Workspace {
 
     fn list<File: Send>(&self, walk: &Walk<File>) -> Result<Vec<File>> {
         // In a repository, rules apply from its top down. Outside one, from the root down.
-        let top = self.root().ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(self.root());
+        let start = self.start.absolute();
+        let top = start.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(self.root());
         let (mut rules, mut from_top) = (Vec::new(), String::new());
         let mut folder = top.to_owned();
-        for name in self.root().strip_prefix(top).into_iter().flatten() {
+        for name in start.strip_prefix(top).into_iter().flatten() {
             rules.push(Rules::read(&folder, folder == top, from_top.len()));
             from_top = format!("{from_top}{}/", name.display());
             folder.push(name);
         }
-        let files = pool::install(|| Ok(walk.folder(&self.root_path(), &from_top, &Vec::from_iter(&rules))))?;
+        let files = pool::install(|| Ok(walk.folder(&self.start, &from_top, &Vec::from_iter(&rules))))?;
         walk.cancel.check()?;
         Ok(files)
     }

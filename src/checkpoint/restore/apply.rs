@@ -10,13 +10,13 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::plan::{Change, Plan};
-use crate::call::{Code, Error, Host, Result, pool};
+use crate::call::{Code, Error, Host, Result, locked, pool};
 use crate::checkpoint::disk::{Dir, Stat};
 use crate::checkpoint::path::TreePath;
 use crate::checkpoint::scan::capture::LARGE_BYTES;
 use crate::checkpoint::store::Store;
 use crate::checkpoint::store::folder::Node;
-use crate::checkpoint::store::objects::{Objects, locked};
+use crate::checkpoint::store::objects::Objects;
 
 /// The files that a plan writes, each named after its place in the plan.
 pub struct Staged {

@@ -3,12 +3,12 @@
 use std::io::{self, ErrorKind, Read};
 use std::sync::Mutex;
 
-use crate::call::{Error, Result};
+use crate::call::{Error, Result, locked};
 use crate::checkpoint::disk::{Dir, Kind, Stat};
 use crate::checkpoint::path::TreePath;
 use crate::checkpoint::store::folder::{Node, Why};
 use crate::checkpoint::store::id;
-use crate::checkpoint::store::objects::{Batch, locked};
+use crate::checkpoint::store::objects::Batch;
 
 /// Files over this size are held in memory one at a time, however many threads there are.
 pub const LARGE_BYTES: u64 = 16 << 20;

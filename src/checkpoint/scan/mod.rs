@@ -19,9 +19,8 @@ use super::store::Store;
 use super::store::catalog::Latest;
 use super::store::folder::{self, FolderId, Node, Why};
 use super::store::id;
-use super::store::objects::locked;
 use super::store::stat_cache::{Block, CachedEntry, CachedFolder, StatCache};
-use crate::call::{Error, Result, pool};
+use crate::call::{Error, Result, locked, pool};
 use crate::workspace::Stamp;
 use crate::workspace::text::MAX_FILE_BYTES;
 use capture::{Capture, unreadable};
@@ -30,6 +29,8 @@ use tracked::Tracked;
 
 /// Folders below this depth are skipped. Each level holds a descriptor and a stack frame.
 pub const MAX_DEPTH: usize = 200;
+
+const KNOWN_FILES_PER_TASK: usize = 32;
 
 pub struct Snapshot {
     /// The root of the work tree, holding only the way to the calling folder and what is in that.
@@ -156,7 +157,13 @@ impl Scanner<'_> {
 
         let visit = Visit { dir, path, place, same_names, same_rules, same_index };
         let refresh = |entry: &mut CachedEntry<'_>| self.refresh(&visit, entry);
-        let any_changed = entries.par_iter_mut().map(refresh).try_reduce(|| false, |a, b| Ok(a || b))?;
+        // A subfolder is worth a task of its own. A few known files are not worth sharing out.
+        let (fewest, most) = match entries.iter().any(|entry| entry.is_folder || entry.node.is_none()) {
+            true => (1, 1),
+            false => (KNOWN_FILES_PER_TASK, usize::MAX),
+        };
+        let tasks = entries.par_iter_mut().with_min_len(fewest).with_max_len(most);
+        let any_changed = tasks.map(refresh).try_reduce(|| false, |a, b| Ok(a || b))?;
         self.tally(path, &entries);
 
         // Most folders have nothing ruled out, and stay valid when git writes its index.

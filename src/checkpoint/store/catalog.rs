@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::FolderId;
 use super::id::{Id, Kind};
 use super::objects::{Batch, Objects};
-use crate::call::{Code, Error, Result};
+use crate::call::{Error, Result};
 use crate::checkpoint::path::Scope;
 use crate::checkpoint::repository::GitState;
 use crate::workspace::store::write_atomically;
@@ -121,10 +121,7 @@ impl Catalog {
             json => json.map_err(|cause| Error::io("read", path.display(), &cause))?,
         };
         match serde_json::from_slice(&json) {
-            Ok(Versioned { version }) if version > VERSION => Err(Error::new(
-                Code::NotSupported,
-                format!("{} has format {version}, from a newer @swarm/native; update the package", store.display()),
-            )),
+            Ok(Versioned { version }) if version > VERSION => Err(Error::newer_format(store.display())),
             _ => Ok(serde_json::from_slice(&json).ok()),
         }
     }

@@ -13,10 +13,10 @@ use rustc_hash::FxHashSet;
 use super::catalog::Catalog;
 use super::folder::tree_entries;
 use super::id::Id;
-use super::objects::{Objects, locked};
+use super::objects::Objects;
 use super::pack::{self, Copied, PACKS, Pack, PackWriter, Slot};
 use super::stat_cache::StatCache;
-use crate::call::{Code, Error, Result, pool};
+use crate::call::{Code, Error, Result, locked, pool};
 
 /// Each pack slows every look-up a little.
 const MAX_PACKS: usize = 24;

@@ -1,18 +1,14 @@
 //! Reads objects through libgit2, which checks each one's hash, and writes new ones as one pack.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use git2::{Odb, OdbLookupFlags, OdbObject, Oid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::id::{Id, Kind};
 use super::pack::{Pack, PackWriter, Packed};
-use crate::call::{Code, Error, Result};
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::call::{Code, Error, Result, locked};
 
 pub struct Objects {
     store: PathBuf,

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use console::style;
 use serde_json::Value;
 
-use super::{count, items, text};
+use super::{items, text};
+use crate::call::wording::counted;
 
 pub fn chunk(result: &Value) -> String {
     let chunks = items(&result["chunks"]);
@@ -25,5 +26,5 @@ pub fn chunk(result: &Value) -> String {
         let _ = writeln!(out, "{}", style(text(&error["error"])).yellow());
     }
     let tokens: u64 = chunks.iter().filter_map(|chunk| chunk["token_count"].as_u64()).sum();
-    out + &format!("{}, {}", count(chunks.len(), "chunk"), count(tokens as usize, "token"))
+    out + &format!("{}, {}", counted(chunks.len(), "chunk"), counted(tokens as usize, "token"))
 }

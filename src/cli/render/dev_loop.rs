@@ -3,7 +3,8 @@
 use console::style;
 use serde_json::Value;
 
-use super::{count, items, text};
+use super::{items, text};
+use crate::call::wording::counted;
 
 pub fn loop_start(result: &Value) -> String {
     format!("{}\n\n{}", style(text(&result["message"])).bold(), text(&result["prompt"]))
@@ -32,7 +33,7 @@ pub fn reflection(result: &Value) -> String {
     if result["thrashing"] == true {
         lines.push("Thrashing: the same error has ended three iterations in a row.".to_owned());
     }
-    let calls = count(result["tool_calls"].as_u64().unwrap_or_default() as usize, "tool call");
+    let calls = counted(result["tool_calls"].as_u64().unwrap_or_default() as usize, "tool call");
     lines.push(match result["file"].as_str() {
         Some(file) => format!("Written to {file}"),
         None => format!("No file was written for only {calls}."),

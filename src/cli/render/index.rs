@@ -3,7 +3,8 @@
 use console::style;
 use serde_json::Value;
 
-use super::{count, items, text};
+use super::{items, text};
+use crate::call::wording::counted;
 
 /// A result shows this many lines of its content. `--json` has them all.
 const LINES_SHOWN: usize = 12;
@@ -38,11 +39,11 @@ pub fn search(result: &Value) -> String {
         }
         let hidden = shown.len().saturating_sub(LINES_SHOWN);
         lines.extend(
-            (hidden > 0).then(|| style(format!("       ... {}", count(hidden, "more line"))).dim().to_string()),
+            (hidden > 0).then(|| style(format!("       ... {}", counted(hidden, "more line"))).dim().to_string()),
         );
         lines.push(String::new());
     }
-    lines.push(format!("{}, {}", count(results.len(), "result"), count(number(&trace["tokens_used"]), "token")));
+    lines.push(format!("{}, {}", counted(results.len(), "result"), counted(number(&trace["tokens_used"]), "token")));
     lines.extend(trace["warning"].as_str().map(|warning| format!("{} {warning}", style("warning:").yellow())));
     lines.join("\n")
 }
@@ -58,17 +59,17 @@ pub fn index(result: &Value) -> String {
         };
     }
     if result["embedded"].is_number() {
-        return format!("Embedded {} and reused {}.", count(field("embedded"), "chunk"), field("reused"));
+        return format!("Embedded {} and reused {}.", counted(field("embedded"), "chunk"), field("reused"));
     }
     if result["status"] == "not_extracted" {
         return "There is no index yet. A search or `index update` builds it.".to_owned();
     }
     let mut lines = Vec::new();
-    lines.extend(result["imported"].is_number().then(|| format!("Imported {}.", count(field("imported"), "unit"))));
+    lines.extend(result["imported"].is_number().then(|| format!("Imported {}.", counted(field("imported"), "unit"))));
     lines.extend(result["added"].is_number().then(|| {
         format!(
             "Added {}, updated {} and removed {}.",
-            count(field("added"), "file"),
+            counted(field("added"), "file"),
             field("updated"),
             field("removed")
         )

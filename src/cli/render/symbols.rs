@@ -5,7 +5,8 @@ use std::fmt::Write;
 use console::style;
 use serde_json::Value;
 
-use super::{count, items, text};
+use super::{items, text};
+use crate::call::wording::counted;
 
 pub fn symbols(result: &Value) -> String {
     let files = match (&result["files"], &result["results"]) {
@@ -17,8 +18,12 @@ pub fn symbols(result: &Value) -> String {
         write_file(file, &mut out);
     }
     let total = files.iter().map(|file| items(&file["symbols"]).len()).sum();
-    let more = if result["truncated"] == true { "; --limit left out the rest" } else { "" };
-    out + &format!("{} in {}{more}", count(total, "symbol"), count(files.len(), "file"))
+    let more = match total {
+        _ if result["truncated"] == true => "; --limit left out the rest",
+        0 => "; private ones are listed only with --exported-only=false",
+        _ => "",
+    };
+    out + &format!("{} in {}{more}", counted(total, "symbol"), counted(files.len(), "file"))
 }
 
 fn write_file(file: &Value, out: &mut String) {

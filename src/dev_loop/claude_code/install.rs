@@ -108,8 +108,7 @@ fn is_as_shipped(file: &Path, content: &str) -> Option<bool> {
 /// Names the project's own copy if it has one, so that the settings work in every clone.
 fn hook_command(project: &Project, cli: &Path, host: &Host) -> Result<String> {
     // Settings in the home folder serve every project.
-    let is_home =
-        host.env.get("HOME").is_some_and(|home| Project::at(Path::new(home)).is_ok_and(|home| home == *project));
+    let is_home = host.env.home().is_some_and(|home| Project::at(home).is_ok_and(|home| home == *project));
     if !is_home && project.root().join(PACKAGED_CLI).exists() {
         return Ok(format!("node \"$CLAUDE_PROJECT_DIR/{PACKAGED_CLI}\" loop hook"));
     }

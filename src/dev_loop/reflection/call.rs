@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::errors::excerpt;
 use super::test_output::{self, Counts};
-use crate::dev_loop::wording::gist;
+use crate::dev_loop::excerpts::gist;
 
 const MAX_TARGET_BYTES: usize = 200;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::test_output::is_summary;
-use crate::dev_loop::wording::{clip, one_line};
+use crate::dev_loop::excerpts::{clip, one_line};
 use crate::syntax::Pattern;
 use crate::workspace::text::sha256;
 

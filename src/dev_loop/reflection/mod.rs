@@ -13,10 +13,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::convergence::is_same_error;
+use super::excerpts::gist;
 use super::measure::Measurement;
 use super::project::{self, Project};
-use super::wording::{gist, some_of};
 use crate::call::Result;
+use crate::call::wording::first_of;
 
 pub use call::{Call, Kind, Outcome};
 pub use errors::fingerprint;
@@ -131,7 +132,7 @@ fn approach(calls: &[Call]) -> String {
     let clause = |verb: &str, kinds: &[Kind], name: fn(&Call) -> String| {
         let names = calls.iter().filter(|call| kinds.contains(&call.kind)).map(name);
         let names = distinct(names.filter(|name| !name.is_empty()), usize::MAX);
-        (!names.is_empty()).then(|| format!("{verb} {}.", some_of(&names, 4)))
+        (!names.is_empty()).then(|| format!("{verb} {}.", first_of(&names, 4)))
     };
     let clauses = [
         clause("Delegated to", &[Kind::Delegation], |call| call.target.clone()),

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::checks::Check;
+use crate::call::wording::first_of;
 use crate::call::{Code, Error, Result};
 use crate::dev_loop::project;
-use crate::dev_loop::wording::some_of;
 use crate::workspace::Workspace;
 use crate::workspace::store::write_atomically;
 
@@ -102,7 +102,7 @@ impl Suite {
         let in_layer = || self.cases.iter().filter(|case| layer.is_none_or(|layer| layer == case.layer));
         if let Some(unknown) = ids.iter().find(|id| in_layer().all(|case| case.id != **id)) {
             let known: Vec<_> = in_layer().map(|case| &case.id).collect();
-            return Err(Error::invalid_argument(format!("no case {unknown:?}; there are: {}", some_of(&known, 30))));
+            return Err(Error::invalid_argument(format!("no case {unknown:?}; there are: {}", first_of(&known, 30))));
         }
         let chosen: Vec<_> = in_layer().filter(|case| ids.is_empty() || ids.contains(&case.id)).cloned().collect();
         if chosen.is_empty() { Err(Error::invalid_argument("the suite has no case to run")) } else { Ok(chosen) }

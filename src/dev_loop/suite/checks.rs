@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use super::trial::{Ending, Trial};
 use crate::call::{Cancel, lenient};
+use crate::dev_loop::excerpts::gist;
 use crate::dev_loop::metrics::{LoopOutcome, Metrics};
 use crate::dev_loop::project::{self, Project};
 use crate::dev_loop::reflection::{Kind, Reflection};
 use crate::dev_loop::transcript::{self, Activity};
-use crate::dev_loop::wording::gist;
 use crate::workspace::text;
 
 #[derive(Deserialize)]

@@ -10,8 +10,8 @@ use super::cases::Layer;
 use super::checks::Evidence;
 use super::trial::{Ending, Trial};
 use crate::call::Result;
+use crate::dev_loop::excerpts::percent;
 use crate::dev_loop::project::{self, Project};
-use crate::dev_loop::wording::percent;
 use crate::workspace::store::write_atomically;
 
 /// The share of end-to-end results that must pass, over all models.

@@ -63,10 +63,7 @@ impl TranscriptSource {
         let is_path = |text: &&str| !text.contains('\n') && !text.trim_start().starts_with(['{', '[']);
         let misplaced = self.transcript.as_ref().and_then(Value::as_str).filter(is_path);
         let written = self.transcript_path.as_deref().or(misplaced).filter(|path| !path.is_empty())?;
-        Some(match (written.strip_prefix("~/"), host.env.get("HOME").or(host.env.get("USERPROFILE"))) {
-            (Some(rest), Some(home)) => Path::new(home).join(rest),
-            _ => host.cwd.join(written),
-        })
+        Some(host.env.resolve(Path::new(written), &host.cwd))
     }
 
     /// `None` if no source was given.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Model;
-use crate::call::{Code, Error, Result};
-use crate::index::cache::{Cache, hold};
+use crate::call::{Code, Error, Result, locked};
+use crate::index::cache::Cache;
 use crate::index::store::{self, Db, Dialect, Value, damaged};
 use crate::index::view::Part;
 
@@ -194,9 +194,9 @@ pub fn nearest(part: &Part, cache: &Cache, vector: &[f32]) -> Result<Vec<Near>> 
         }
         Dialect::Sqlite => {
             let cached =
-                hold(&cache.vectors).clone().filter(|loaded| loaded.generation == part.catalog.state.generation);
+                locked(&cache.vectors).clone().filter(|loaded| loaded.generation == part.catalog.state.generation);
             let loaded = cached.map_or_else(|| Loaded::read(part, vector.len()).map(Arc::new), Ok)?;
-            *hold(&cache.vectors) = Some(Arc::clone(&loaded));
+            *locked(&cache.vectors) = Some(Arc::clone(&loaded));
             let query = quantize(vector);
             let query_length = dot(&query, &query).sqrt();
             let compare = |(&(unit_id, passage, length), stored): (&(i64, u16, f32), &[u8])| Near {

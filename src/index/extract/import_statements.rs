@@ -1,4 +1,5 @@
-//! Reads import statements, each from the keyword that starts it.
+//! Reads import statements, each from the keyword that starts it, in the pass that finds names.
+//! `crate::imports` is more exact, but knows two languages and would parse each file a second time.
 
 use crate::syntax::Language;
 

@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::Index;
+use crate::call::wording::this_second;
 use crate::call::{Code, Error, Result};
 use crate::workspace::store::{Lock, write_atomically};
 use crate::workspace::text;
@@ -39,11 +40,6 @@ impl Stage {
     }
 }
 
-/// The present time, as every file and result of the index spells it.
-pub fn timestamp() -> String {
-    Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
-}
-
 /// `NAME.lock` shows that a run is under way. What excludes others is the system's lock on
 /// `NAME.guard`, which ends with its holder, so a `NAME.lock` of ours without it is a leftover.
 pub struct RunLock {
@@ -64,7 +60,7 @@ impl RunLock {
             return Err(Error::new(Code::Locked, format!("another program holds .swarm/{name}.lock; {advice}"))
                 .with("foreign_lock", true));
         }
-        let content = json!({ "pid": std::process::id(), "locked_at": timestamp(), "name": name, "holder": HOLDER, "version": 1 });
+        let content = json!({ "pid": std::process::id(), "locked_at": this_second(), "name": name, "holder": HOLDER, "version": 1 });
         write_atomically(&path, content.to_string().as_bytes())?;
         Ok(Self { path, _guard: guard })
     }
@@ -130,7 +126,7 @@ pub fn with_cooldown<T>(index: &Index<'_>, stage: Stage, work: impl FnOnce() -> 
                 format!("a full {} is in its cooldown for {left} s more; run it with incremental: true", stage.name());
             return Err(Error::new(Code::RateLimited, message).with("retry_after_seconds", left));
         }
-        started.insert(stage.name().to_owned(), timestamp().into());
+        started.insert(stage.name().to_owned(), this_second().into());
         Ok(())
     })?;
     work().inspect_err(|_| {

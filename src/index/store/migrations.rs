@@ -2,7 +2,7 @@
 //! snapshots, which we neither make nor touch, so ours go on from 6.
 
 use super::{Db, Dialect, Value, now};
-use crate::call::{Code, Error, Result};
+use crate::call::{Error, Result};
 
 const MIGRATIONS: [(i64, &str); 4] = [
     (1, include_str!("migrations/1_units.sql")),
@@ -32,11 +32,7 @@ pub fn pending(db: &Db) -> Result<Vec<i64>> {
         _ => db.all("SELECT version FROM main.codebase_index_schema_migrations", &[], |row| row.int(0))?,
     };
     if let Some(newer) = applied.iter().find(|&&version| version > LATEST) {
-        let message = format!(
-            "the index has schema version {newer}, from a newer release (this one knows up to {LATEST}); \
-             upgrade @swarm/native"
-        );
-        return Err(Error::new(Code::NewerFormat, message));
+        return Err(Error::newer_format(format_args!("the index, of schema version {newer},")));
     }
     Ok(MIGRATIONS.iter().map(|(version, _)| *version).filter(|version| !applied.contains(version)).collect())
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::error::Error as StdError;
 use std::pin::pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
@@ -16,7 +16,7 @@ use tokio_postgres::{Client, Config, NoTls, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{Dialect, Driver, Row, Value, Visit, damaged, placeholders, respell_lists};
-use crate::call::{Cancel, Code, Error, Result};
+use crate::call::{Cancel, Code, Error, Result, locked};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Building an HNSW index is the longest statement.
@@ -81,7 +81,7 @@ impl Postgres {
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

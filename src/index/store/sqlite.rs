@@ -2,14 +2,14 @@
 //! between calls, and nothing stays open in the host.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
 
 use super::{Db, Dialect, Driver, Row, Value, Visit, damaged, placeholders, respell_lists};
-use crate::call::{Code, Error, Result};
+use crate::call::{Code, Error, Result, locked};
 
 /// Long enough for another connection's commit or close, and too short to be waiting for its work.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
@@ -54,7 +54,7 @@ pub fn set_aside(path: &Path, aside: &Path) -> Result<()> {
 
 impl Sqlite {
     fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

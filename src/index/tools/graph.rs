@@ -29,6 +29,8 @@ pub struct WalkArgs {
     depth: Option<usize>,
     /// Go only through units of these types.
     types: Option<Vec<String>>,
+    /// The most units to give beside the root, nearest first.
+    limit: Option<usize>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -57,12 +59,16 @@ fn dependents(args: WalkArgs, index: &Index<'_>) -> Result<Noted<Walk>> {
 fn walk(args: &WalkArgs, index: &Index<'_>, direction: Direction) -> Result<Noted<Walk>> {
     index.read_graph(|view| {
         let (part, root) = view.find(&args.identifier)?;
-        let (reached, truncated) = part.walk(
+        let (mut reached, mut truncated) = part.walk(
             &root,
             direction,
             args.depth.unwrap_or(DEFAULT_DEPTH),
             args.types.as_deref().unwrap_or_default(),
         )?;
+        if let Some(most) = args.limit.map(|limit| limit.saturating_add(1)) {
+            truncated |= reached.len() > most;
+            reached.truncate(most);
+        }
         let nodes = reached.into_iter().map(|(identifier, reached)| (identifier, json!(reached))).collect();
         Ok(Walk { root: root.identifier, found: true, truncated, nodes })
     })

@@ -21,6 +21,7 @@ use super::catalog::{Catalog, Document, FORMAT, Origin, State};
 use super::extract::role;
 use super::lexicon;
 use super::store::{Db, Value};
+use crate::call::wording::this_second;
 use crate::call::{Error, Host, Result, catch_panic, pool};
 use crate::imports::paths;
 use crate::workspace::{Workspace, git};
@@ -72,7 +73,7 @@ impl Update<'_> {
         let changes =
             if plan.is_current() { Changes::default() } else { self.replace(plan, &mut state, &mut documents)? };
         state.format = FORMAT;
-        state.extracted_at = Some(super::pipeline::timestamp());
+        state.extracted_at = Some(this_second());
         (state.git_sha, state.git_branch) = self.head().unzip();
         state.save(self.db)?;
         Ok((changes, Catalog::with(self.db, state, documents)?))

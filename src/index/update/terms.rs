@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::call::{Result, pool};
+use crate::call::{Result, locked, pool};
 use crate::index::lexicon::{Collector, FULL_SEGMENT_BYTES, Segment};
 
 pub struct Terms {
@@ -22,7 +22,7 @@ impl Terms {
 
     /// The calling thread's own.
     pub fn collector(&self) -> MutexGuard<'_, Collector> {
-        self.collectors[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.collectors[rayon::current_thread_index().unwrap_or(0)])
     }
 
     pub fn take_if_full(&mut self, next_id: u32) -> Result<Option<(Segment, RangeInclusive<u32>)>> {

@@ -1,5 +1,7 @@
 //! Tells from one package's files which frameworks it uses.
 
+use std::path::Path;
+
 use super::Search;
 use super::script::{Reader, Script};
 use crate::imports::paths;
@@ -148,7 +150,7 @@ fn python(project: &Project, folder: &str, outer: Option<&Suite>, sources: &[&St
 fn is_workspace_member(project: &Project, folder: &str, outer: &Suite) -> bool {
     let workspace = &project.toml(&outer.folder, "Cargo.toml")["workspace"];
     let inner = paths::inside(&outer.folder, folder).unwrap_or(folder);
-    let is_excluded = config::strings(&workspace["exclude"]).iter().any(|excluded| inner.starts_with(excluded));
+    let is_excluded = config::strings(&workspace["exclude"]).iter().any(|it| Path::new(inner).starts_with(it));
     workspace.is_object() && !is_excluded && project.toml(folder, "Cargo.toml")["workspace"].is_null()
 }
 

@@ -12,7 +12,7 @@ use super::framework::{Ecosystem, Framework};
 use super::project::Project;
 use super::select::{FIXTURE_FOLDERS, subject_of};
 use super::suite::{Suite, owner_of};
-use super::wording::some_of;
+use crate::call::wording::some_of;
 use crate::call::{Code, Error, Host, Result};
 use crate::imports::paths;
 

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use super::frameworks;
 use super::result::{Outcome, PackageRun, Status, TestRun, Totals};
 use super::suite::Job;
-use super::wording::{count, some_of};
+use crate::call::wording::{counted, some_of};
 use crate::call::{Code, Error, Result};
 use crate::process::Excerpt;
 use coverage::Coverage;
@@ -49,7 +49,7 @@ impl<'a> Runner<'a> {
         for (index, job) in jobs.iter().enumerate() {
             let is_over = self.problems.iter().any(|problem| problem.code == Code::Timeout);
             if is_over || self.request.bail && !self.run.failures.is_empty() {
-                self.notes.push(format!("{} did not start", count(jobs.len() - index, "package")));
+                self.notes.push(format!("{} did not start", counted(jobs.len() - index, "package")));
                 self.selected.extend(jobs[index..].iter().flat_map(|job| job.files.iter().cloned()));
                 break;
             }
@@ -84,7 +84,7 @@ impl<'a> Runner<'a> {
             self.notes.push(format!(
                 "{} found no test of its own in {}",
                 job.suite.framework,
-                some_of(&Vec::from_iter(&report.excluded))
+                some_of(&report.excluded)
             ));
         }
         if self.request.coverage && !self.coverage.add_lcov(&session.lcov_file(), report) && problem.is_none() {
@@ -159,8 +159,8 @@ impl<'a> Runner<'a> {
             let also: String = problems.iter().map(|problem| format!("; {problem}")).collect();
             let outside = run.failures.len().saturating_sub(failed);
             let outside =
-                if outside == 0 { String::new() } else { format!(", {} outside tests", count(outside, "error")) };
-            let error = format!("Tests failed with {}{also}", count(run.failures.len(), "failure"));
+                if outside == 0 { String::new() } else { format!(", {} outside tests", counted(outside, "error")) };
+            let error = format!("Tests failed with {}{also}", counted(run.failures.len(), "failure"));
             return fail(Code::TestsFailed, error, format!("failed ({failed}/{total} failed{outside})"));
         }
         if let Some(code) = problems.first().map(|first| first.code) {
@@ -169,7 +169,7 @@ impl<'a> Runner<'a> {
         }
         if passed == 0 {
             let reason = match request.test_name {
-                _ if skipped > 0 => format!("all {} were skipped", count(skipped, "test")),
+                _ if skipped > 0 => format!("all {} were skipped", counted(skipped, "test")),
                 Some(name) => format!("no test's name contains {name:?}"),
                 None => format!("{frameworks} found no tests"),
             };

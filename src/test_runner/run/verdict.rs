@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 
 use super::session::Session;
+use crate::call::wording::{counted, some_of};
 use crate::call::{Code, Error};
 use crate::syntax::Pattern;
 use crate::test_runner::result::Failure;
-use crate::test_runner::wording::{count, some_of};
 
 const SHOWN_OUTPUT_LINES: usize = 40;
 
@@ -67,7 +67,7 @@ fn unaccounted(session: &Session<'_>, named: &BTreeSet<String>) -> Option<String
         Some(format!("{framework} reported no result for {}", some_of(&running)))
     } else {
         (reported < report.planned)
-            .then(|| format!("{framework} planned {} and reported {reported}", count(report.planned, "test")))
+            .then(|| format!("{framework} planned {} and reported {reported}", counted(report.planned, "test")))
     }
 }
 

@@ -10,7 +10,7 @@ use super::Scope;
 use super::framework::Ecosystem;
 use super::project::Project;
 use super::suite::{Job, Suite, owner_of};
-use super::wording::some_of;
+use crate::call::wording::some_of;
 use crate::call::{Code, Error, Host, Result, pool};
 use crate::imports::{Target, paths};
 use convention::Namesakes;
@@ -198,7 +198,7 @@ impl<'a> Selector<'a> {
             selection.chains.insert(test.clone(), files);
         }
         if !guessing.is_empty() {
-            let importers = some_of(&Vec::from_iter(guessing));
+            let importers = some_of(guessing);
             self.notes
                 .push(format!("widened: a computed or unresolved import in {importers} could name a changed file"));
         }

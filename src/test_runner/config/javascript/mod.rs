@@ -2,7 +2,7 @@
 
 mod projects;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::evaluate::{OPEN, evaluate};
 use super::matcher::{Content, Matcher};
@@ -84,27 +84,6 @@ fn exclusions(value: &Value) -> Vec<&str> {
     if is_unsure(value) { Vec::new() } else { strings(value) }
 }
 
-/// The flat keys and lists that a `.mocharc.yml` has.
-fn read_yaml(text: &str) -> Value {
-    let mut fields = Map::new();
-    let mut key = "";
-    for line in
-        text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim()).filter(|line| !line.starts_with('#'))
-    {
-        let value =
-            line.strip_prefix("- ").or_else(|| line.split_once(':').inspect(|(name, _)| key = name).map(|(_, it)| it));
-        let value = value.unwrap_or_default().trim();
-        let items =
-            value.strip_prefix('[').map_or(vec![value], |list| list.trim_end_matches(']').split(", ").collect());
-        if let Value::Array(list) = fields.entry(key).or_insert(Value::Array(Vec::new())) {
-            list.extend(
-                items.iter().filter(|item| !item.is_empty()).map(|item| item.trim_matches(['"', '\'', ' ']).into()),
-            );
-        }
-    }
-    fields.into()
-}
-
 struct Reader<'a> {
     project: &'a Project,
     framework: Framework,
@@ -115,7 +94,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn load(&mut self, named: Option<String>, folder: &str) -> Value {
         match named.or_else(|| file_of(self.project, self.framework, folder)) {
-            Some(file) if matches!(paths::extension(&file), "yml" | "yaml") => read_yaml(&self.project.read(&file)),
+            Some(file) if matches!(paths::extension(&file), "yml" | "yaml") => self.project.yaml(&file),
             Some(file) => {
                 let values = evaluate(self.project, &file);
                 self.config.files.push(file);

@@ -23,12 +23,3 @@ pub fn one_line(text: &str) -> String {
 pub fn gist(text: &str, max_bytes: usize) -> String {
     clip(&one_line(&clip(text, 4 * max_bytes)), max_bytes)
 }
-
-/// `a, b, c and 2 more`.
-pub fn some_of<S: AsRef<str>>(items: &[S], most: usize) -> String {
-    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
