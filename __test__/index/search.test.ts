@@ -25,6 +25,14 @@ test.each([
     { 'z.ts': 'export function clamp() {}', 'a.ts': 'function clamp() {}\nexport {};' },
   ],
   [
+    "a qualified property beats a class and a file of the property's name",
+    'Nested.schema',
+    {
+      'z.py': 'class Nested:\n  @property\n  def schema(self): pass',
+      'schema.py': 'class Schema:\n  "A schema, which may be nested in a schema."',
+    },
+  ],
+  [
     'a qualified name picks its class',
     'Queue.push',
     { 'z.py': 'class Queue:\n  def push(self): pass', 'a.py': 'class Stack:\n  def push(self): "Queue"' },
@@ -209,6 +217,21 @@ test('broken, deeply nested and oddly named files are indexed', async () => {
     ['deep.py'],
     ['twice.ts'],
   ]);
+});
+
+test('a definition that starts at the end of a chunk comes with its body', async () => {
+  const lines = (name: string, count: number) => `  ${name} = ${name} * 31 + 7;\n`.repeat(count);
+  const source = [
+    `export function before(a) {\n${lines('a', 40)}  return wanted(a);\n}`,
+    'export function wanted(b: number): number',
+    'export function wanted(b: string): string',
+    `export function wanted(b) {\n  {\n${lines('b', 95)}}\n  {\n${lines('c', 95)}}\n}`,
+  ].join('\n\n');
+  const cwd = folder({ 'a.ts': source });
+  const { results } = await search({ query: 'wanted', limit: 1 }, { cwd });
+  expect(results[0].identifier).toBe('a.ts#wanted');
+  expect(results[0].content).toContain('b = b * 31');
+  expect(cli(cwd, ['search', 'wanted']).stdout.split('\n')[1]).toContain('export function wanted');
 });
 
 test('git does not see the index, and status names the commit', async () => {

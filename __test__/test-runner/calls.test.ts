@@ -131,6 +131,27 @@ describe('monorepos', () => {
     expect(result).toMatchObject({ success: true, selected: ['packages/a/a.test.ts'] });
   });
 
+  describe("a root that lists vitest's projects", () => {
+    const listing = (rootScript: string, packageOptions: string) => ({
+      'package.json': manifest(rootScript),
+      'vitest.config.mjs': `export default { test: { projects: ['packages/*'], env: { FROM: 'root' } } }`,
+      'packages/a/package.json': JSON.stringify({ scripts: { 'test:lib': 'vitest' } }),
+      'packages/a/vitest.config.mjs': `export default { test: { globals: true, ${packageOptions} } }`,
+      'packages/a/tests/a.test.js': `it('runs', () => { throw new Error('from ' + process.env.FROM); });`,
+    });
+
+    test('runs them, if its test script does', async () => {
+      const { failures } = await runTests(project(listing('vitest', '')));
+      expect(failures).toMatchObject([{ name: 'runs', message: expect.stringContaining('from root') }]);
+    });
+
+    // vitest takes `dir` from the folder that it is started in, so this root would find no test.
+    test('leaves them to their own scripts otherwise', async () => {
+      const { failures } = await runTests(project(listing('nx run-many', "dir: './tests'")));
+      expect(failures).toMatchObject([{ name: 'runs', message: expect.stringContaining('from undefined') }]);
+    });
+  });
+
   test('a package that cannot run keeps the rest from being green', async () => {
     const result = await runTests(folder({ ...bun, 'b/package.json': manifest('jest'), 'b/b.test.js': passes }));
     expect(result).toMatchObject({
@@ -359,4 +380,14 @@ test("a name that matches nothing is no broken run under vitest's preParse", asy
 test("the project's tests keep the host's priority, though our own work yields", async () => {
   const same = `it('keeps it', () => { if (require('node:os').getPriority() !== ${getPriority()}) throw 'niced'; });`;
   expect(await runTests(folder({ ...bun, 'a.test.ts': bunFile(same) }))).toMatchObject({ success: true, passed: 1 });
+});
+
+testWith('cargo')("a Rust backtrace keeps the project's frames only", async () => {
+  const cwd = folder({
+    'Cargo.toml': '[package]\nname = "top"\nedition = "2021"',
+    'src/lib.rs': '#[test]\nfn adds() {\n  assert_eq!(1, 2, "steps:\n  1: first");\n}',
+  });
+  const [{ message }] = (await runTests(cwd, {}, { env: { ...process.env, RUST_BACKTRACE: '1' } })).failures;
+  expect(message).toMatch(/1: first[^]*: top::adds\n\s+at .\/src\/lib.rs:3/);
+  expect(message).not.toMatch(/core::|RUST_BACKTRACE/);
 });

@@ -26,7 +26,7 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
 
 /// Keeps our files in `swarm`, a project's `.swarm` folder, out of `git status`. Makes the folder.
 pub fn hide_own_files(swarm: &Path) -> Result<()> {
-    const ALWAYS: &str = "/.gitignore\n/.tmp*\n/index.db*\n/*.lock\n/*.guard\n/pipeline_guard.json\n";
+    const ALWAYS: &str = "/.gitignore\n/.tmp*\n/index.db*\n/*.lock\n/*.guard\n/pipeline_guard.json\n/feedback.jsonl\n";
     // The opencode-swarm plugin writes these too. In a folder that is not ours, they are its to track.
     const SHARED: &str = "/checkpoints.json*\n/events.jsonl\n";
     let ignore = swarm.join(".gitignore");

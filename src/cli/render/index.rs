@@ -18,7 +18,10 @@ fn number(value: &Value) -> usize {
 fn first_shown(lines: &[(usize, &str)], identifier: &str) -> usize {
     let name = identifier.rsplit_once('#').and_then(|(_, name)| name.rsplit('.').next());
     let holds = |line: &str| line.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| Some(word) == name);
-    lines.iter().position(|(_, line)| holds(line)).filter(|&place| place > LINES_SHOWN / 2).unwrap_or(0)
+    // A neighbour may use the name too, further in.
+    let naming = lines.iter().enumerate().filter(|(_, (_, line))| holds(line));
+    let outermost = naming.min_by_key(|(_, (_, line))| line.len() - line.trim_start().len());
+    outermost.map(|(place, _)| place).filter(|&place| place > LINES_SHOWN / 2).unwrap_or(0)
 }
 
 pub fn search(result: &Value) -> String {

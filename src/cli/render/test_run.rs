@@ -21,6 +21,9 @@ pub fn test_run(result: &Value) -> String {
             file["percent"].as_f64().unwrap_or_default()
         ));
     }
+    if let Some(percent) = result["coveragePercent"].as_f64().filter(|_| result["success"] == false) {
+        lines.push(format!("{percent}% coverage"));
+    }
     lines.push(verdict(result));
     lines.join("\n")
 }

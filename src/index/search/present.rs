@@ -4,7 +4,7 @@ use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use super::evidence::Collection;
-use super::query::Query;
+use super::query::{Classification, Query};
 use super::rank::Ranking;
 use super::{Found, Request};
 use crate::call::Result;
@@ -47,17 +47,29 @@ pub fn results(collection: &Collection<'_>, query: &Query, ranking: &Ranking, re
         let text = texts.get(&ranked.document).ok_or_else(|| damaged("a document has no text"))?;
         let Some(unit) = subject(text, ranked.passage, query, &ranking.rarity, request) else { continue };
         match chosen.iter_mut().find(|it| (it.document, it.unit) == (ranked.document, unit)) {
-            Some(earlier) if earlier.passages.len() < MAX_PASSAGES_PER_UNIT => earlier.passages.push(ranked.passage),
-            Some(_) => {}
-            None => chosen.push(Chosen {
-                document: ranked.document,
-                unit,
-                passages: vec![ranked.passage],
-                score: ranked.score,
-            }),
+            Some(Chosen { passages, .. }) => {
+                if passages.len() < MAX_PASSAGES_PER_UNIT && !passages.contains(&ranked.passage) {
+                    passages.push(ranked.passage);
+                }
+            }
+            None => {
+                let mut passages = vec![ranked.passage];
+                if query.classification == Classification::Symbol {
+                    passages.extend(unit.and_then(|unit| continuation(&text.layout, unit, ranked.passage)));
+                }
+                chosen.push(Chosen { document: ranked.document, unit, passages, score: ranked.score });
+            }
         }
     }
     chosen.iter().map(|chosen| describe(collection, &texts[&chosen.document], chosen)).collect()
+}
+
+/// The next passage, if `passage` is mostly the unit's neighbours and holds only its head.
+fn continuation(layout: &Layout, unit: usize, passage: u16) -> Option<u16> {
+    let (&Place(_, _, start, end, _), next) = (layout.units.get(unit)?, passage.checked_add(1)?);
+    let (own, following) = (layout.passages.get(usize::from(passage))?, layout.passages.get(usize::from(next))?);
+    let is_head = (own.first()?.0.midpoint(own.last()?.1)..own.last()?.1).contains(&start);
+    (is_head && (start..end).contains(&following.first()?.0)).then_some(next)
 }
 
 fn fetch(collection: &Collection<'_>, numbers: &[u32], texts: &mut FxHashMap<u32, Text>) -> Result<()> {

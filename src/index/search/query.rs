@@ -39,6 +39,8 @@ pub struct Name {
     pub certainty: f32,
     /// The piece of the query that this is a reading of.
     pub piece: usize,
+    /// It has its owner's name before it, as `Queue.push` has.
+    pub is_qualified: bool,
 }
 
 pub struct Query {
@@ -96,9 +98,9 @@ impl Query {
         }
     }
 
-    fn add_name(&mut self, term: String, certainty: f32, piece: usize) {
+    fn add_name(&mut self, term: String, certainty: f32, piece: usize, is_qualified: bool) {
         if self.names.iter().all(|name| name.term != term) {
-            self.names.push(Name { term, certainty, piece });
+            self.names.push(Name { term, certainty, piece, is_qualified });
         }
     }
 
@@ -114,10 +116,10 @@ impl Query {
         let Some((_, certainty)) = signs.into_iter().find(|(holds, _)| *holds && !name.is_empty()) else { return };
         self.symbols.push(qualified.clone());
         if short.len() < qualified.len() {
-            self.add_name(words::definition(&qualified), certainty * 1.5, place);
+            self.add_name(words::definition(&qualified), certainty * 1.5, place, true);
         }
-        self.add_name(words::definition(short), certainty, place);
-        self.add_name(words::loose_definition(short), certainty * 0.6, place);
+        self.add_name(words::definition(short), certainty, place, false);
+        self.add_name(words::loose_definition(short), certainty * 0.6, place, false);
     }
 
     /// Whether the query asks for files of a kind that is otherwise ranked low.

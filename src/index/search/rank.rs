@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 
 use super::evidence::{Collection, Evidence, Match};
-use super::query::{Classification, Query};
+use super::query::{Classification, Name, Query};
 use super::{Weights, file_name};
 use crate::index::catalog::Document;
 use crate::index::extract::{Role, Standing};
@@ -206,7 +206,7 @@ impl Ranker<'_> {
             let certainty = name.certainty / (matches.len() as f32).powf(DILUTION);
             for it in matches {
                 let worth = best.entry((it.document, name.piece)).or_default();
-                *worth = worth.max(certainty * self.definition_worth(it.count));
+                *worth = worth.max(certainty * self.definition_worth(name, it.count));
             }
         }
         for ((document, _), worth) in best {
@@ -219,9 +219,11 @@ impl Ranker<'_> {
         signals
     }
 
-    fn definition_worth(&self, strength: u8) -> f32 {
+    fn definition_worth(&self, name: &Name, strength: u8) -> f32 {
         let (standing, is_exported) = Standing::of_strength(strength);
         let worth = match standing {
+            // With its owner, even a property's name leaves no doubt.
+            _ if name.is_qualified => 1.0,
             Standing::Type => 1.0,
             Standing::Function => 0.9,
             Standing::Value => 0.8,
@@ -276,7 +278,7 @@ impl Ranker<'_> {
             }
         }
         let definitions = self.query.names.iter().zip(&self.evidence.names).flat_map(|(name, matches)| {
-            let bonus = move |it: &Match| DEFINING_CHUNK * name.certainty * self.definition_worth(it.count);
+            let bonus = move |it: &Match| DEFINING_CHUNK * name.certainty * self.definition_worth(name, it.count);
             matches.iter().map(move |it| Ranked { document: it.document, passage: it.passage, score: bonus(it) })
         });
         for Ranked { document, passage, score } in definitions.chain(self.nearest.iter().copied()) {

@@ -15,6 +15,7 @@ use crate::test_runner::suite::Suite;
 /// Enough test files to tell their framework by.
 const SAMPLED_FILES: usize = 20;
 
+const SCRIPTED: &str = "the test script in package.json runs it";
 pub const WRITTEN_FOR_IT: &str = "the test files are written for it";
 
 pub fn ecosystem_of_manifest(name: &str) -> Option<Ecosystem> {
@@ -98,7 +99,7 @@ fn javascript(search: &Search<'_>, folder: &str, outer: Option<&Suite>, sources:
     let manifest = project.json(folder, "package.json");
     let exists = |name: &str| project.has(folder, name);
     let mut calls = Reader { scripts: &manifest["scripts"], env: &search.host.env, exists: &exists }.calls();
-    let mut reason = "the test script in package.json runs it";
+    let mut reason = SCRIPTED;
     if calls.is_empty() {
         let packaged = [Framework::Vitest, Framework::Jest, Framework::Mocha];
         let configured = packaged.into_iter().find(|&framework| {
@@ -125,9 +126,15 @@ fn javascript(search: &Search<'_>, folder: &str, outer: Option<&Suite>, sources:
             reason = sign;
         }
     }
-    // A root that lists its projects runs them itself, with the settings that they share.
-    calls.retain(|(framework, _)| {
-        !outer.is_some_and(|outer| outer.framework == *framework && outer.config.runs_project(folder))
+    // A root that lists its projects runs them itself, with the settings that they share. But where
+    // only the packages have scripts for that, the root's list may never have been tried.
+    let has_script_for = |framework: Framework| {
+        let mut words = config::strings(&manifest["scripts"]).into_iter().flat_map(str::split_whitespace);
+        words.any(|word| word == framework.to_string())
+    };
+    calls.retain(|&(framework, _)| {
+        let root = outer.filter(|outer| outer.framework == framework && outer.config.runs_project(folder));
+        root.is_none_or(|root| root.reason != SCRIPTED && has_script_for(framework))
     });
     calls.into_iter().map(|(framework, script)| Suite::new(project, framework, folder, script, reason)).collect()
 }

@@ -46,15 +46,22 @@ fn is_foreign(frame: &str) -> bool {
 pub fn clean(text: &str, root: &str) -> String {
     let text = console::strip_ansi_codes(text).replace(&format!("file://{root}"), root).replace(root, "");
     let mut kept = Excerpt::new(MAX_MESSAGE_BYTES);
-    let mut lines = text.lines().peekable();
+    let (mut lines, mut in_rust_backtrace) = (text.lines().peekable(), false);
     while let Some(line) = lines.next() {
         let content = line.trim_start();
+        // Rust follows a numbered frame with its place, if it has one.
+        let is_numbered = content.split_once(": ").is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+        in_rust_backtrace = line == "stack backtrace:" || in_rust_backtrace && line.starts_with(' ');
+        let is_own_place = |next: &&str| next.trim_start().starts_with("at ") && !is_foreign(next);
+        if in_rust_backtrace && is_numbered && !lines.peek().is_some_and(is_own_place) {
+            continue;
+        }
         // Python follows a frame with its source line, indented further.
         let is_python_frame = content.starts_with("File \"") || !line.starts_with([' ', 'E']) && line.contains(": in ");
         if is_python_frame && is_foreign(line) {
             while lines.next_if(|source| source.starts_with("    ")).is_some() {}
         } else if !(content.starts_with("at ") && is_foreign(line)
-            || content.starts_with("note: run with `RUST_BACKTRACE"))
+            || content.starts_with("note: ") && content.contains("run with `RUST_BACKTRACE"))
         {
             kept.push(line.trim_end().as_bytes());
             kept.push(b"\n");
