@@ -12,18 +12,26 @@ pub const STACK_BYTES: usize = 64 << 20;
 
 fn pool() -> Result<&'static ThreadPool> {
     static POOL: OnceLock<ThreadPool> = OnceLock::new();
-    if let Some(pool) = POOL.get() {
+    built(&POOL, |pool| {
+        pool.stack_size(STACK_BYTES)
+            .thread_name(|index| format!("swarm-cpu-{index}"))
+            .start_handler(|_| yield_to_host())
+    })
+}
+
+/// Starting a thread takes locks that a busy call may hold for milliseconds, so the host's thread leaves it to this one.
+fn starter() -> Result<&'static ThreadPool> {
+    static STARTER: OnceLock<ThreadPool> = OnceLock::new();
+    built(&STARTER, |pool| pool.num_threads(1).thread_name(|_| "swarm-starter".into()))
+}
+
+fn built(cell: &OnceLock<ThreadPool>, describe: fn(ThreadPoolBuilder) -> ThreadPoolBuilder) -> Result<&ThreadPool> {
+    if let Some(pool) = cell.get() {
         return Ok(pool);
     }
-    let pool = ThreadPoolBuilder::new()
-        .stack_size(STACK_BYTES)
-        .thread_name(|index| format!("swarm-cpu-{index}"))
-        .start_handler(|_| yield_to_host())
-        // Without a handler, rayon aborts the process.
-        .panic_handler(|_| {})
-        .build()
-        .map_err(cannot_start)?;
-    Ok(POOL.get_or_init(|| pool))
+    // Without a handler, a panic makes rayon abort the process.
+    let pool = describe(ThreadPoolBuilder::new()).panic_handler(|_| {}).build().map_err(cannot_start)?;
+    Ok(cell.get_or_init(|| pool))
 }
 
 /// With every core busy, the host's own thread still gets one. Only Linux has a priority for each thread.
@@ -42,17 +50,22 @@ pub fn install<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     pool()?.install(work)
 }
 
-/// Starts `work` and returns at once.
-pub fn spawn(runs: Runs, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    match runs {
-        Runs::OnPool | Runs::Anywhere => pool()?.spawn(work),
-        Runs::WithProjectCode => start_thread("swarm-call", work)?,
-        Runs::OnOwnThread => start_thread("swarm-call", || {
-            yield_to_host();
-            work();
-        })?,
-    }
-    Ok(())
+/// Starts `work` and returns at once. If it cannot be started, `refused` is told why.
+pub fn spawn(runs: Runs, work: impl FnOnce() + Send + 'static, refused: impl Fn(Error) + Clone + Send + 'static) {
+    let started = match runs {
+        Runs::OnPool | Runs::Anywhere => pool().map(|pool| pool.spawn(work)),
+        Runs::OnOwnThread | Runs::WithProjectCode => {
+            let refused = refused.clone();
+            let work = move || {
+                if runs == Runs::OnOwnThread {
+                    yield_to_host();
+                }
+                work();
+            };
+            starter().map(|starter| starter.spawn(move || start_thread("swarm-call", work).unwrap_or_else(refused)))
+        }
+    };
+    started.unwrap_or_else(refused);
 }
 
 /// Starts a thread that nobody joins.

@@ -36,13 +36,11 @@ struct State {
     packed: Option<VecDeque<Packed>>,
 }
 
-impl State {
-    /// False when JavaScript is gone, as after a worker was terminated.
-    fn send(&self, event: &'static str, json: String) -> bool {
-        self.listener.as_ref().is_some_and(|listener| {
-            listener.call((event, json).into(), ThreadsafeFunctionCallMode::NonBlocking) == Status::Ok
-        })
-    }
+/// False when JavaScript is gone, as after a worker was terminated.
+fn send(listener: Option<&Listener>, event: &'static str, json: String) -> bool {
+    listener.is_some_and(|listener| {
+        listener.call((event, json).into(), ThreadsafeFunctionCallMode::NonBlocking) == Status::Ok
+    })
 }
 
 impl JsLink {
@@ -69,10 +67,13 @@ impl JsLink {
     pub fn finish(&self, json: String) {
         let (head, pieces) = pieces::split(json);
         let event = if pieces.is_empty() { "done" } else { "done-in-pieces" };
-        let mut state = self.state();
-        state.pieces = pieces;
-        state.send(event, head);
-        state.listener = None;
+        // The event wakes JavaScript, which would wait for the lock if it were still held.
+        let listener = {
+            let mut state = self.state();
+            state.pieces = pieces;
+            state.listener.take()
+        };
+        send(listener.as_ref(), event, head);
     }
 
     pub fn next_piece(&self) -> Option<Piece> {
@@ -91,7 +92,7 @@ impl Link for JsLink {
     fn progress(&self, progress: &Progress<'_>) {
         let mut state = self.state();
         if state.wants_progress && state.throttle.admits(progress) {
-            state.send("progress", json!(progress).to_string());
+            send(state.listener.as_ref(), "progress", json!(progress).to_string());
         }
     }
 
@@ -106,7 +107,7 @@ impl Link for JsLink {
         waiting.extend(pieces);
         // JavaScript takes all that wait, so it is told again only when as many have come again.
         if before < PIECES_WORTH_A_TURN && waiting.len() >= PIECES_WORTH_A_TURN {
-            state.send("packed", Value::Null.to_string());
+            send(state.listener.as_ref(), "packed", Value::Null.to_string());
         }
     }
 
@@ -118,7 +119,7 @@ impl Link for JsLink {
             state.questions_asked += 1;
             let question = state.questions_asked;
             state.questions.insert(question, sender);
-            if !state.send("ask", json!([question, function, arguments]).to_string()) {
+            if !send(state.listener.as_ref(), "ask", json!([question, function, arguments]).to_string()) {
                 return Err(failed("JavaScript cannot be called now"));
             }
         }

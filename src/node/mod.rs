@@ -85,16 +85,16 @@ impl Call {
     }
 
     fn spawn(
-        tool: &Definition,
+        tool: &'static Definition,
         runs: Runs,
         listener: Listener,
         work: impl FnOnce(&Self) -> Reply + Send + 'static,
     ) -> Self {
         let call = Self::new(Some(listener));
         let running = Self { cancel: call.cancel.clone(), link: Arc::clone(&call.link) };
-        if let Err(error) = pool::spawn(runs, move || running.link.finish(work(&running).json)) {
-            call.link.finish(tool.failure(&Value::Null, &error).json);
-        }
+        let link = Arc::clone(&call.link);
+        let refused = move |error| link.finish(tool.failure(&Value::Null, &error).json);
+        pool::spawn(runs, move || running.link.finish(work(&running).json), refused);
         call
     }
 
@@ -176,7 +176,7 @@ pub fn start_cli(argv: Vec<String>, options: String, listener: Listener) -> napi
     let call = Call::new(Some(listener));
     let (host, settings) = call.host(&options)?;
     let link = Arc::clone(&call.link);
-    pool::spawn(Runs::WithProjectCode, move || {
+    pool::start_thread("swarm-cli", move || {
         let exit =
             catch_panic(|| crate::cli::run(&argv, &settings, host)).unwrap_or_else(|error| crate::cli::report(&error));
         link.finish((exit as u8).to_string());
@@ -206,7 +206,7 @@ pub fn describe_types() -> String {
 #[napi]
 pub fn start_closing(listener: Listener) -> napi::Result<()> {
     let link = Call::new(Some(listener)).link;
-    Ok(pool::spawn(Runs::OnOwnThread, move || {
+    Ok(pool::start_thread("swarm-close", move || {
         crate::console::close_all();
         link.finish(Value::Null.to_string());
     })?)
