@@ -14,13 +14,14 @@ export async function outline(file: string, source: string) {
   return result;
 }
 
-/** One test: `source` has exactly these symbols, with either line ending. */
+/** One test: `source` has exactly these symbols, with either line ending, and in a file too large to parse whole. */
 export function check(title: string, file: string, source: string, expected: string[]) {
   test(title, async () => {
     const result = await outline(file, source);
     expect(result.symbols.map(show)).toEqual(expected);
     expect(result.partial).toBeUndefined();
     expect(await outline(file, source.replaceAll('\n', '\r\n'))).toEqual(result);
+    expect(await outline(file, source + '\n'.repeat(1 << 20))).toEqual(result);
   });
 }
 

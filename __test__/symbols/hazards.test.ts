@@ -14,8 +14,10 @@ test.each([
   ['a.go', 'package a\nfunc Wanted() bool {\n', 'if a < b { return true }\n', '}'],
   ['a.rs', 'pub fn Wanted() -> u8 {\n', 'if a < b { return 1 }\n', '0 }'],
   ['a.c', 'int Wanted[] = {\n', '1 << 3,\n', '};'],
+  ['a.c', 'char *Wanted =\n', '"data"\n'.repeat(10), ';'],
+  ['a.go', 'package a\nconst (\n', 'a = 1\n'.repeat(10), ')\nfunc Wanted() {}'],
   ['a.cpp', 'void Wanted() { out', ' << a', '; }'],
-])('comparisons and shifts in %s are not taken for nesting', async (file, head, line, tail) => {
+])('long flat code in %s is not taken for nesting', async (file, head, line, tail) => {
   const source = head + line.repeat(3000) + tail;
   expect(await symbols({ file, source })).toMatchObject({ success: true, symbols: [{ name: 'Wanted' }] });
 });
@@ -36,6 +38,11 @@ test.each(['ts', 'tsx', 'py', 'rb'])(
   },
   240_000,
 );
+
+test.each(['java', 'c', 'go'])('an endless run of operators in .%s is refused unparsed', async (extension) => {
+  const result = await symbols({ file: `a.${extension}`, source: `void f() { ${'!\n'.repeat(30_000)}` });
+  expect(result).toMatchObject({ code: 'parse-error', error: expect.stringContaining('in one chain') });
+});
 
 test('a refusal names the limit', async () => {
   const result = await symbols({ file: 'a.rb', source: hazards.rb.parentheses(10_000) });

@@ -3,6 +3,13 @@ import { expect, test } from 'bun:test';
 import { check, lines, outline } from './check';
 
 check(
+  'Rust: braces that hold names, after an attribute or a visibility',
+  'a.rs',
+  lines('#[cfg(feature = "a")]', 'pub use a::{B, C};', '#[link(name = "d")]', 'extern "C" {', '    pub fn e();', '}'),
+  ['2 reexport B: pub use a::B <a>', '2 reexport C: pub use a::C <a>', '5 function e: pub fn e()'],
+);
+
+check(
   'Python',
   'a.py',
   lines(

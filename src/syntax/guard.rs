@@ -14,7 +14,7 @@ use super::{Language, is_word_byte, word_end};
 /// Speculative parsing takes time that is quadratic in this depth.
 pub(super) const MAX_BRACKETS: usize = 1_000;
 /// The most tokens on one path from the root of a syntax tree to a leaf.
-const MAX_CHAIN: usize = 25_000;
+pub(super) const MAX_CHAIN: usize = 25_000;
 /// More than any of the parsers, or a visitor of its tree, takes for one byte of source.
 const STACK_PER_BYTE: usize = 4 << 10;
 const MIN_STACK: usize = 512 << 10;

@@ -7,6 +7,7 @@ mod deadline;
 mod go;
 mod java;
 mod macros;
+mod nesting;
 mod pairs;
 mod pare;
 mod php;
@@ -20,10 +21,15 @@ use std::rc::Rc;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
 
-use super::guard::{MAX_BRACKETS, with_stack_for};
+use super::guard::with_stack_for;
 use super::{Detail, Language, Outline, Refusal};
 use deadline::Deadline;
 use reader::{Item, Reader};
+
+/// A tree takes about a hundred times the size of its text, so a larger file is parsed without its bodies.
+const MAX_OUTLINED_BYTES: usize = 1 << 20;
+/// The same where statements are wanted. Every file that the index takes keeps them.
+const MAX_DETAILED_BYTES: usize = 4 << 20;
 
 struct Grammar {
     parser: fn() -> tree_sitter::Language,
@@ -45,7 +51,7 @@ pub(super) fn outline(language: Language, text: &str, detail: Detail) -> Result<
         Language::C if !c::is_cpp_header(text) => &c::C,
         _ => &c::CPP,
     };
-    check_nesting(language, text.as_bytes())?;
+    nesting::check(language, text.as_bytes())?;
     let deadline = Rc::new(Deadline::start());
     // What is parsed may be a changed copy, which always has the same length as `text`.
     let read = |parsed: &[u8]| {
@@ -59,7 +65,9 @@ pub(super) fn outline(language: Language, text: &str, detail: Detail) -> Result<
         (!has_error || outline.declarations.len() >= count).then_some(outline)
     };
     with_stack_for(text, || {
-        let source = text.as_bytes();
+        let most_bytes = if matches!(detail, Detail::Declarations) { MAX_OUTLINED_BYTES } else { MAX_DETAILED_BYTES };
+        let pared = (text.len() > most_bytes).then(|| pare::without_bodies(language, text.as_bytes()));
+        let source = pared.as_deref().unwrap_or(text.as_bytes());
         let (mut outline, has_error) = read(source)?;
         let balanced = has_error.then(|| repair::balance(language, source)).flatten();
         let partial = outline.partial || balanced.is_some();
@@ -74,32 +82,6 @@ pub(super) fn outline(language: Language, text: &str, detail: Detail) -> Result<
         }
         Ok(Outline { partial, ..outline })
     })
-}
-
-/// tree-sitter unwinds thousands of open brackets in a single step, during which it cannot be
-/// stopped. In a language with generics each lone `<` may be one, until its statement ends.
-fn check_nesting(language: Language, source: &[u8]) -> Result<(), Refusal> {
-    let has_generics = !matches!(language, Language::Go | Language::Php);
-    let (mut brackets, mut angles) = (0usize, 0usize);
-    for token in tokens::tokens(language, source) {
-        let (before, rest) = source.split_at(token.span.start);
-        match rest {
-            [b'(' | b'[' | b'{', ..] => brackets += 1,
-            [b')' | b']', ..] => brackets = brackets.saturating_sub(1),
-            [b'}', ..] => (brackets, angles) = (brackets.saturating_sub(1), 0),
-            // A shift, or `<=`.
-            [b'<', b'<' | b'=', ..] if !before.ends_with(b"<") => {}
-            [b'<', ..] if before.ends_with(b"<") && !before.ends_with(b"<<") => {}
-            [b'<', ..] => angles += usize::from(has_generics),
-            [b'>', ..] => angles = angles.saturating_sub(1),
-            [b';' | b'=', ..] => angles = 0,
-            _ => {}
-        }
-        if brackets.max(angles) > MAX_BRACKETS {
-            return Err(Refusal::TooDeep);
-        }
-    }
-    Ok(())
 }
 
 /// Parses `source`, or only its part `within`.

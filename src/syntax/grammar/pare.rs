@@ -1,8 +1,8 @@
 //! Pares a broken file down to the heads of its declarations. A parser that meets an error may
 //! give up on the whole class around it, so what declares nothing is hidden: the inside of
-//! functions, and statements that were never finished.
+//! functions, and statements that were never finished. A very large file loses only the first.
 
-use super::tokens::{Token, blank, opens_scope, tokens};
+use super::tokens::{Token, blank, is_label, opens_scope, tokens};
 use crate::syntax::{Language, Span};
 
 /// What has been read since the last `;` or brace.
@@ -19,6 +19,19 @@ struct Statement {
 }
 
 impl Statement {
+    fn note(&mut self, token: &[u8]) {
+        match token {
+            b"(" => self.has_parameters = true,
+            b"=" => self.has_value = true,
+            b"function" => self.is_function = true,
+            word => self.opens_scope |= opens_scope(word) && !self.is_function,
+        }
+    }
+
+    fn ends_at(&self, token: &[u8]) -> bool {
+        matches!(token, b";" | b"{" | b"}") || (token == b":" && !self.has_parameters && !self.opens_scope)
+    }
+
     fn has_body(&self, language: Language) -> bool {
         match language {
             // It declares functions under an `if` too.
@@ -61,11 +74,9 @@ pub(super) fn to_heads(language: Language, source: &[u8]) -> Vec<u8> {
             statement = Statement { span: span.clone(), lead: span.clone(), indent: indent.unwrap_or(0), ..statement };
         }
         statement.span.end = span.end;
+        statement.note(text);
         match text {
-            b"(" | b"[" => {
-                statement.has_parameters |= text == b"(";
-                statement.span.end = end_of_group(source, &mut tokens);
-            }
+            b"(" | b"[" => statement.span.end = end_of_group(source, &mut tokens),
             b"{" if is_first && language != Language::Php => {
                 blank(&mut pared[span.start..end_of_group(source, &mut tokens)]);
             }
@@ -73,11 +84,41 @@ pub(super) fn to_heads(language: Language, source: &[u8]) -> Vec<u8> {
                 let end = end_of_group(source, &mut tokens);
                 blank(&mut pared[span.end..span.end.max(end - 1)]);
             }
-            b"=" => statement.has_value = true,
-            b"function" => statement.is_function = true,
-            word => statement.opens_scope |= opens_scope(word) && !statement.is_function,
+            _ => {}
         }
-        if matches!(text, b";" | b"{" | b"}") || (text == b":" && !statement.has_parameters && !statement.opens_scope) {
+        if statement.ends_at(text) {
+            statement = Statement::default();
+        }
+    }
+    pared
+}
+
+/// A copy of `source` without the inside of its functions and values. Where an `#if` may have upset
+/// the count of braces, as the indentation shows, nothing is hidden.
+pub(super) fn without_bodies(language: Language, source: &[u8]) -> Vec<u8> {
+    let mut pared = source.to_vec();
+    let (mut tokens, mut statement, mut line_indent) = (tokens(language, source), Statement::default(), 0);
+    while let Some(Token { span, indent, .. }) = tokens.next() {
+        line_indent = indent.unwrap_or(line_indent);
+        // A statement of Go's needs no `;`.
+        if statement.span.is_empty() || (language == Language::Go && indent.is_some()) {
+            statement = Statement { span: span.clone(), indent: line_indent, ..Statement::default() };
+        }
+        let text = &source[span.clone()];
+        statement.note(text);
+        // Their braces hold names, whatever attribute or `pub(crate)` came before.
+        statement.opens_scope |= matches!(text, b"use" | b"extern" | b"!");
+        if text == b"{" && statement.has_body(language) {
+            let is_inside = |token: &Token| {
+                let is_indented = token.indent.is_none_or(|indent| indent > statement.indent);
+                is_indented || source[token.span.start] == b'}' || is_label(source, token.span.start)
+            };
+            let end = end_of_group(source, &mut tokens.by_ref().take_while(is_inside));
+            if end < source.len() {
+                blank(&mut pared[span.end..end - 1]);
+            }
+        }
+        if statement.ends_at(text) {
             statement = Statement::default();
         }
     }
