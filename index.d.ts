@@ -1733,7 +1733,7 @@ export interface SymbolsArgs {
    */
   workspace?: boolean;
   /**
-   * With `workspace`: only the files below this folder.
+   * Like `workspace`, for the files below this folder.
    */
   directory?: string;
   /**
@@ -1787,7 +1787,7 @@ export interface ChunkArgs {
    */
   workspace?: boolean;
   /**
-   * With `workspace`: only the files below this folder.
+   * Like `workspace`, for the files below this folder.
    */
   directory?: string;
   /**

@@ -69,7 +69,7 @@ impl console::ToolVisitor for Vec<Definition> {
 
 const OUTLINES: Shortening = Shortening {
     expendable: &["jsdoc"],
-    advice: "Pass `name` with part of a symbol's name, or ask for fewer files.",
+    advice: "Pass `name` with part of a symbol's name, or ask for fewer files or one `directory`.",
     ..Shortening::DEFAULT
 };
 

@@ -160,7 +160,10 @@ test('a walk goes as deep as asked, through the types asked', async () => {
     '2 src/crypto/sign.ts',
   ]);
   const limited = (limit: number) => must('dependencies', { identifier: 'src/cart.ts', limit });
-  expect(Object.keys((await limited(1)).nodes)).toEqual(['src/cart.ts', 'src/session.ts']);
+  expect((await limited(1)).nodes).toEqual({
+    'src/cart.ts': { type: 'file', depth: 0, deps: ['src/session.ts'] },
+    'src/session.ts': { type: 'file', depth: 1, deps: [] },
+  });
   expect([(await limited(1)).truncated, (await limited(2)).truncated]).toEqual([true, false]);
   expect(await reached('dependents', { identifier: 'sign', depth: 1 })).toEqual([
     '0 src/crypto/sign.ts#sign',

@@ -112,8 +112,9 @@ describe('a directory', () => {
     const cwd = make(files);
     const below = async (directory: string) => filesOf(await symbols({ workspace: true, directory }, { cwd }));
     expect(await below('./src/')).toEqual(['src/b.ts']);
+    expect(filesOf(await symbols({ directory: 'src' }, { cwd }))).toEqual(['src/b.ts']);
     expect(await below('vendor')).toEqual(['vendor/d.ts']);
-    const { chunks } = await chunk({ workspace: true, directory: 'src' }, { cwd });
+    const { chunks } = await chunk({ directory: 'src' }, { cwd });
     expect(chunks.map(({ content }) => content.trim())).toEqual([one('b').trim()]);
     expect(filesOf(JSON.parse(cli(cwd, ['symbols', 'src', '--json']).stdout))).toEqual(['src/b.ts']);
   });

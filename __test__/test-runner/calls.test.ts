@@ -136,7 +136,7 @@ describe('monorepos', () => {
       'package.json': manifest(rootScript),
       'vitest.config.mjs': `export default { test: { projects: ['packages/*'], env: { FROM: 'root' } } }`,
       'packages/a/package.json': JSON.stringify({ scripts: { 'test:lib': 'vitest' } }),
-      'packages/a/vitest.config.mjs': `export default { test: { globals: true, ${packageOptions} } }`,
+      'packages/a/vite.config.mjs': `export default { test: { globals: true, ${packageOptions} } }`,
       'packages/a/tests/a.test.js': `it('runs', () => { throw new Error('from ' + process.env.FROM); });`,
     });
 

@@ -18,7 +18,7 @@ pub struct Args {
     files: Option<Vec<String>>,
     /// Cut every text file that `.gitignore` does not exclude.
     workspace: Option<bool>,
-    /// With `workspace`: only the files below this folder.
+    /// Like `workspace`, for the files below this folder.
     directory: Option<String>,
     /// Text to cut in place of what is on disk. The extension of `file` gives its language.
     source: Option<String>,
@@ -95,6 +95,7 @@ impl Tool for ChunkTool {
             }
             (_, Some(file), _) => vec![Ok(one_file(&file, args.source, limits, host)?)],
             (_, _, Some(files)) => many_files(files, limits, host)?,
+            _ if args.directory.is_some() => workspace(args.directory.as_deref(), limits, host)?,
             _ => {
                 return Err(Error::invalid_argument(
                     "nothing to cut: give file, files, unit or workspace: true; source needs file too",

@@ -32,10 +32,9 @@ pub fn on_disk(path: &WorkspacePath, stamp: Option<Stamp>, filter: &Filter) -> R
         return Ok(list);
     }
     let language = Language::of(path.relative()).ok_or_else(|| match path.absolute().metadata() {
-        Ok(found) if found.is_dir() => Error::new(
-            Code::InvalidPath,
-            format!("{path} is a folder; name its files, or pass it as directory, with workspace: true"),
-        ),
+        Ok(found) if found.is_dir() => {
+            Error::new(Code::InvalidPath, format!("{path} is a folder; name its files, or pass it as directory"))
+        }
         Ok(_) => unsupported(path.relative()),
         Err(cause) => Error::io("read", path, &cause),
     })?;

@@ -43,6 +43,7 @@ impl Tool for Symbols {
                 Err(Error::invalid_argument("source needs file too, whose extension says which language it is in"))
             }
             (_, Some(files)) => batch(files, &filter, host).map(Output::Batch),
+            _ if args.directory.is_some() => workspace(args.directory.as_deref(), &filter, host).map(Output::Workspace),
             _ => Err(Error::invalid_argument("file parameter is required when not using workspace mode")),
         }
     }

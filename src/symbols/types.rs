@@ -19,7 +19,7 @@ pub struct Args {
     pub files: Option<Vec<Value>>,
     /// Outline every source file that `.gitignore` does not exclude.
     pub workspace: Option<bool>,
-    /// With `workspace`: only the files below this folder.
+    /// Like `workspace`, for the files below this folder.
     pub directory: Option<String>,
     /// Text to outline in place of what is on disk. The extension of `file` gives its language.
     pub source: Option<String>,

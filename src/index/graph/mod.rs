@@ -54,7 +54,7 @@ pub struct Reached {
     depth: usize,
     /// The units that are one step further. Absent at the last depth.
     #[serde(skip_serializing_if = "Option::is_none")]
-    deps: Option<Vec<String>>,
+    pub deps: Option<Vec<String>>,
 }
 
 const NODE: &str = "unit.id, unit.identifier, unit.unit_type, unit.file_path";

@@ -1,5 +1,6 @@
 //! Tools that walk and measure the dependency graph.
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -68,6 +69,9 @@ fn walk(args: &WalkArgs, index: &Index<'_>, direction: Direction) -> Result<Note
         if let Some(most) = args.limit.map(|limit| limit.saturating_add(1)) {
             truncated |= reached.len() > most;
             reached.truncate(most);
+            let kept: FxHashSet<String> = reached.iter().map(|(identifier, _)| identifier.clone()).collect();
+            let steps = reached.iter_mut().filter_map(|(_, reached)| reached.deps.as_mut());
+            steps.for_each(|deps| deps.retain(|identifier| kept.contains(identifier)));
         }
         let nodes = reached.into_iter().map(|(identifier, reached)| (identifier, json!(reached))).collect();
         Ok(Walk { root: root.identifier, found: true, truncated, nodes })

@@ -100,10 +100,16 @@ fn javascript(search: &Search<'_>, folder: &str, outer: Option<&Suite>, sources:
     let exists = |name: &str| project.has(folder, name);
     let mut calls = Reader { scripts: &manifest["scripts"], env: &search.host.env, exists: &exists }.calls();
     let mut reason = SCRIPTED;
+    let has_script_for = |framework: Framework| {
+        let mut words = config::strings(&manifest["scripts"]).into_iter().flat_map(str::split_whitespace);
+        words.any(|word| word == framework.to_string())
+    };
     if calls.is_empty() {
         let packaged = [Framework::Vitest, Framework::Jest, Framework::Mocha];
         let configured = packaged.into_iter().find(|&framework| {
-            config::file_of(project, framework, folder).is_some_and(|file| !paths::name(&file).starts_with("vite."))
+            // A package may use vite without vitest.
+            let is_its_own = |file: String| !paths::name(&file).starts_with("vite.") || has_script_for(framework);
+            config::file_of(project, framework, folder).is_some_and(is_its_own)
                 || !manifest[framework.to_string()].is_null()
         });
         let depends_on = |framework: &Framework| {
@@ -128,10 +134,6 @@ fn javascript(search: &Search<'_>, folder: &str, outer: Option<&Suite>, sources:
     }
     // A root that lists its projects runs them itself, with the settings that they share. But where
     // only the packages have scripts for that, the root's list may never have been tried.
-    let has_script_for = |framework: Framework| {
-        let mut words = config::strings(&manifest["scripts"]).into_iter().flat_map(str::split_whitespace);
-        words.any(|word| word == framework.to_string())
-    };
     calls.retain(|&(framework, _)| {
         let root = outer.filter(|outer| outer.framework == framework && outer.config.runs_project(folder));
         root.is_none_or(|root| root.reason != SCRIPTED && has_script_for(framework))
