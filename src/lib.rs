@@ -1,6 +1,8 @@
 //! The core of `@swarm/native`. Imports go one way: ways in, then tools, then foundations.
 //! `docs/architecture.md` names each module's job.
 
+// cargo-machete takes a module of ours for the crate of the same name.
+#![warn(unused_crate_dependencies)]
 // A panic here lands in somebody's editor.
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used))]
 
