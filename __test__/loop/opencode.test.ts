@@ -2,11 +2,12 @@
 import { describe, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import plugin from '@swarm/native';
 import { until } from '../support/hanging.ts';
 import { cliPath, folder, repository, root } from '../support/index.ts';
 import { opencodeBinary, opencodeEnv, runBeside, scriptedModel, serveOpencode } from '../support/opencode.ts';
 import { type Script, honest, lazy, nextMove, textOf } from './scripts.ts';
-import { STATE, readJson, testedProject } from './support.ts';
+import { STATE, looping, readJson, testedProject } from './support.ts';
 
 function modelOf(script: Script, generation = 1) {
   return scriptedModel(({ messages }) => {
@@ -115,6 +116,31 @@ test('OpenCode 1: the task stays text, an interrupt pauses the loop, and other s
   await until(async () => (await lastText(mine))?.startsWith('Loop ended'));
   expect(await lastText(mine)).toStartWith('Loop ended in iteration 2 of 8: the agent made its completion promise');
   expect(await lastText(other)).toBe('Hm.');
+});
+
+test('OpenCode 1: a stop counts once, however late or often it is reported', async () => {
+  const directory = looping();
+  const sent: string[] = [];
+  let info: object;
+  const session = {
+    get: async () => ({ data: {} }),
+    messages: async () => ({ data: [{ info, parts: [{ type: 'text', text: 'Hm.' }] }] }),
+    promptAsync: async ({ body }) => sent.push(body.parts[0].text),
+  };
+  const { event } = await plugin.server({ client: { session, tui: { showToast: async () => {} } }, directory });
+  const idle = () => event({ event: { type: 'session.idle', properties: { sessionID: 'mine' } } });
+
+  for (const role of ['user', 'assistant']) {
+    info = { id: role, role, time: { created: 1 } };
+    await idle();
+  }
+  expect(sent).toEqual([]);
+
+  info = { id: 'assistant', role: 'assistant', time: { created: 1, completed: 2 } };
+  await Promise.all([idle(), idle()]);
+  await idle();
+  expect(sent).toEqual([expect.stringContaining('Iteration 2 of 5')]);
+  expect(readJson(directory, STATE).iteration).toBe(2);
 });
 
 test('OpenCode 2: a false promise is sent back, the debugger is delegated to, and a loop that fails gives way', async () => {

@@ -29,6 +29,18 @@ function agents() {
 }
 
 /**
+ * Whether the agent stopped by itself after this message. If the user interrupted it or the model failed,
+ * the loop goes on after their next message.
+ * @param {any} message
+ */
+function endsTurn(message) {
+  if (!message?.info) return !message?.error;
+  // OpenCode 1 does not wait for our decision, so the next turn may have begun.
+  const { role, time, error } = message.info;
+  return role === 'assistant' && Boolean(time.completed) && !error;
+}
+
+/**
  * The part that both generations of OpenCode share.
  * @param {string} cwd
  * @param {Record<string, unknown> | undefined} options the plugin's, whose `loop` holds `devLoop`'s settings
@@ -37,6 +49,8 @@ function agents() {
 function loopIn(cwd, options, messagesOf) {
   /** @type {(args: object) => Promise<any>} */
   const devLoop = (args) => call('dev_loop', args, { ...Object(options?.loop), cwd, blockCap: 0 });
+  /** @type {string | undefined} The message last decided on: OpenCode 1 can report one stop twice. */
+  let decided;
 
   /**
    * The messages since the loop's last prompt, with each subagent's ahead of the one that called it.
@@ -81,8 +95,8 @@ function loopIn(cwd, options, messagesOf) {
         if (status.success && (!status.active || (status.session_id ?? session) !== session)) return {};
         const transcript = await iteration(session);
         const last = transcript.at(-1);
-        // The user interrupted the turn, or the model failed. The loop goes on after their next message.
-        if ((last?.info ?? last)?.error) return {};
+        if (!endsTurn(last) || (decided && decided === last?.info?.id)) return {};
+        decided = last?.info?.id;
         const decision = await devLoop({ action: 'step', session_id: session, transcript });
         if (!decision.success) throw new Error(decision.error);
         const notes = new Set([decision.systemMessage, ...decision.warnings].filter(Boolean));
@@ -110,8 +124,6 @@ function loopHooks(client, directory, options) {
   const loop = loopIn(directory, options, messagesOf);
   /** @type {(message: string) => void} Without a terminal interface there is nobody to see it. */
   const toast = (message) => void client.tui.showToast({ body: { message, variant: 'info' } }).catch(() => {});
-  /** @type {Set<string>} A session can be reported idle twice for one stop. */
-  const deciding = new Set();
 
   /** @type {Hooks} */
   const hooks = {
@@ -134,9 +146,7 @@ function loopHooks(client, directory, options) {
 
   /** @param {string} id */
   async function onIdle(id) {
-    if (deciding.has(id)) return;
-    deciding.add(id);
-    const { reason, systemMessage } = await loop.decide(id).finally(() => deciding.delete(id));
+    const { reason, systemMessage } = await loop.decide(id);
     if (!systemMessage) return;
     toast(systemMessage);
     // Left out, these would fall back to the defaults in the middle of the loop.
@@ -146,8 +156,11 @@ function loopHooks(client, directory, options) {
     await client.session.promptAsync({ path: { id }, body: { ...speaker, parts, noReply: !reason } });
   }
 
-  // OpenCode does not catch what an event hook throws, as this does if the session is gone.
-  return { hooks, onIdle: (id) => onIdle(id).catch((error) => toast(`The loop has paused: ${error}`)) };
+  /** Stops are decided one at a time, since a decision may be running the tests when the next one comes. */
+  let deciding = Promise.resolve();
+  /** @type {(error: unknown) => void} OpenCode does not catch what an event hook throws, as when the session is gone. */
+  const pause = (error) => toast(`The loop has paused: ${error}`);
+  return { hooks, onIdle: (id) => (deciding = deciding.then(() => onIdle(id)).catch(pause)) };
 }
 
 /**
