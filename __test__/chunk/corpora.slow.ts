@@ -8,6 +8,13 @@ import { testWith } from '../support';
 import { libraries } from '../symbols/libraries';
 import { distantChanges, fault } from './invariants';
 
+/** A comment line that leaves the code valid: in a macro it must be continued, or it would end the macro. */
+function remarkAfter(line: string, language: string) {
+  const remark = 'a longer remark '.repeat(8);
+  if (['Python', 'Ruby'].includes(language)) return `# ${remark}`;
+  return line.trimEnd().endsWith('\\') ? `/* ${remark}*/ \\` : `// ${remark}`;
+}
+
 for (const [language, library] of Object.entries(libraries)) {
   testWith('apt-get', 'python3')(
     `${language}: ${library.name}`,
@@ -29,8 +36,7 @@ for (const [language, library] of Object.entries(libraries)) {
         );
         for (const { endLine } of before.length > 4 ? functions.slice(0, 3) : []) {
           const lines = read(file).split('\n');
-          const comment = ['Python', 'Ruby'].includes(language) ? '#' : '//';
-          lines.splice(endLine - 1, 0, `        ${comment} ${'a longer remark '.repeat(8)}`);
+          lines.splice(endLine - 1, 0, `        ${remarkAfter(lines[endLine - 2], language)}`);
           distant.push(...distantChanges(before, (await chunk({ file, source: lines.join('\n') })).chunks, endLine));
           edits++;
         }
