@@ -63,7 +63,7 @@ describe('one file', () => {
     ['a\0.ts', 'invalid-path', 'control characters'],
     ['nul.ts', 'invalid-path', 'Windows-specific'],
     ['loop.ts', 'invalid-path', 'symbolic links'],
-    ['.', 'invalid-path', 'folder'],
+    ['.', 'invalid-path', 'pass workspace: true'],
     ['huge.ts', 'too-large', '32 MiB'],
     ['binary.ts', 'parse-error', 'binary'],
   ])('%j fails with %s', async (file, code, cause) => {

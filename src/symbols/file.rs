@@ -32,6 +32,9 @@ pub fn on_disk(path: &WorkspacePath, stamp: Option<Stamp>, filter: &Filter) -> R
         return Ok(list);
     }
     let language = Language::of(path.relative()).ok_or_else(|| match path.absolute().metadata() {
+        Ok(_) if path.relative().is_empty() => {
+            Error::new(Code::InvalidPath, format!("{path} is the root folder; name its files, or pass workspace: true"))
+        }
         Ok(found) if found.is_dir() => {
             Error::new(Code::InvalidPath, format!("{path} is a folder; name its files, or pass it as directory"))
         }
