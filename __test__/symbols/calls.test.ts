@@ -48,6 +48,7 @@ describe('one file', () => {
   write(cwd, {
     'binary.ts': new Uint8Array(Array.from({ length: 999 }, (_, index) => index % 7)),
     'huge.ts': ' '.repeat((32 << 20) + 1),
+    'src/a.ts': one('a'),
   });
 
   test.each([
@@ -63,7 +64,8 @@ describe('one file', () => {
     ['a\0.ts', 'invalid-path', 'control characters'],
     ['nul.ts', 'invalid-path', 'Windows-specific'],
     ['loop.ts', 'invalid-path', 'symbolic links'],
-    ['.', 'invalid-path', 'pass workspace: true'],
+    ['.', 'invalid-path', 'root folder; name its files, or pass workspace: true'],
+    ['src', 'invalid-path', 'src is a folder; name its files, or pass it as directory'],
     ['huge.ts', 'too-large', '32 MiB'],
     ['binary.ts', 'parse-error', 'binary'],
   ])('%j fails with %s', async (file, code, cause) => {

@@ -32,6 +32,7 @@ pub fn on_disk(path: &WorkspacePath, stamp: Option<Stamp>, filter: &Filter) -> R
         return Ok(list);
     }
     let language = Language::of(path.relative()).ok_or_else(|| match path.absolute().metadata() {
+        // For a path such as `a/..`, the plugin's callers match on the word "workspace".
         Ok(_) if path.relative().is_empty() => {
             Error::new(Code::InvalidPath, format!("{path} is the root folder; name its files, or pass workspace: true"))
         }
